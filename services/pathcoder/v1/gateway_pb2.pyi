@@ -1,0 +1,149 @@
+from pathcoder.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class CodeReportRequest(_message.Message):
+    __slots__ = ("id", "text", "findings", "review_threshold")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    REVIEW_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    text: str
+    findings: _containers.RepeatedScalarFieldContainer[str]
+    review_threshold: float
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., findings: _Optional[_Iterable[str]] = ..., review_threshold: _Optional[float] = ...) -> None: ...
+
+class CodeReportResponse(_message.Message):
+    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "confidence", "tumors", "error")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
+    NEEDS_REVIEW_FIELD_NUMBER: _ClassVar[int]
+    REVIEW_REASONS_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    TUMORS_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    model_version: str
+    needs_review: bool
+    review_reasons: _containers.RepeatedScalarFieldContainer[str]
+    confidence: float
+    tumors: _containers.RepeatedCompositeFieldContainer[Tumor]
+    error: _common_pb2.Error
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., confidence: _Optional[float] = ..., tumors: _Optional[_Iterable[_Union[Tumor, _Mapping]]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ...) -> None: ...
+
+class Tumor(_message.Message):
+    __slots__ = ("site", "histology", "findings", "reportable")
+    class FindingsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Finding
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Finding, _Mapping]] = ...) -> None: ...
+    SITE_FIELD_NUMBER: _ClassVar[int]
+    HISTOLOGY_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    REPORTABLE_FIELD_NUMBER: _ClassVar[int]
+    site: Coding
+    histology: Coding
+    findings: _containers.MessageMap[str, Finding]
+    reportable: str
+    def __init__(self, site: _Optional[_Union[Coding, _Mapping]] = ..., histology: _Optional[_Union[Coding, _Mapping]] = ..., findings: _Optional[_Mapping[str, Finding]] = ..., reportable: _Optional[str] = ...) -> None: ...
+
+class Coding(_message.Message):
+    __slots__ = ("candidates", "evidence")
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    candidates: _containers.RepeatedCompositeFieldContainer[_common_pb2.Candidate]
+    evidence: _common_pb2.Evidence
+    def __init__(self, candidates: _Optional[_Iterable[_Union[_common_pb2.Candidate, _Mapping]]] = ..., evidence: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ...) -> None: ...
+
+class Finding(_message.Message):
+    __slots__ = ("value", "evidence", "confidence")
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    value: str
+    evidence: _common_pb2.Evidence
+    confidence: float
+    def __init__(self, value: _Optional[str] = ..., evidence: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ..., confidence: _Optional[float] = ...) -> None: ...
+
+class AskQuestionRequest(_message.Message):
+    __slots__ = ("id", "text", "question")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    QUESTION_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    text: str
+    question: str
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., question: _Optional[str] = ...) -> None: ...
+
+class AskQuestionResponse(_message.Message):
+    __slots__ = ("id", "model_version", "answer", "confidence", "error")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
+    ANSWER_FIELD_NUMBER: _ClassVar[int]
+    CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    model_version: str
+    answer: _common_pb2.Evidence
+    confidence: float
+    error: _common_pb2.Error
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., answer: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ..., confidence: _Optional[float] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ...) -> None: ...
+
+class LabelSynopsisRequest(_message.Message):
+    __slots__ = ("id", "text", "order_count", "explain", "embed")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    ORDER_COUNT_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    EMBED_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    text: str
+    order_count: int
+    explain: bool
+    embed: bool
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., order_count: _Optional[int] = ..., explain: _Optional[bool] = ..., embed: _Optional[bool] = ...) -> None: ...
+
+class LabelSynopsisResponse(_message.Message):
+    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
+    NEEDS_REVIEW_FIELD_NUMBER: _ClassVar[int]
+    REVIEW_REASONS_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    EMBEDDING_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    model_version: str
+    needs_review: bool
+    review_reasons: _containers.RepeatedScalarFieldContainer[str]
+    labels: _containers.RepeatedCompositeFieldContainer[Label]
+    embedding: _containers.RepeatedScalarFieldContainer[float]
+    error: _common_pb2.Error
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ...) -> None: ...
+
+class Label(_message.Message):
+    __slots__ = ("name", "probability", "influences")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    INFLUENCES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    probability: float
+    influences: _containers.RepeatedCompositeFieldContainer[Influence]
+    def __init__(self, name: _Optional[str] = ..., probability: _Optional[float] = ..., influences: _Optional[_Iterable[_Union[Influence, _Mapping]]] = ...) -> None: ...
+
+class Influence(_message.Message):
+    __slots__ = ("word", "score")
+    WORD_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    word: _common_pb2.Evidence
+    score: float
+    def __init__(self, word: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ..., score: _Optional[float] = ...) -> None: ...
