@@ -1,0 +1,144 @@
+"""The ways in which a report writes a count of lymph nodes."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pathcoder.findings.plain import before
+
+
+class NodeCount(NamedTuple):
+    """A count and its span in plain text. Either number can be unstated."""
+
+    start: int
+    end: int
+    positive: int | None
+    examined: int | None
+
+
+_SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]  # fmt: skip
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_VALUE_OF = (
+    {word: value for value, word in enumerate(_SMALL)}
+    | {word: 20 + 10 * place for place, word in enumerate(_TENS)}
+    | {"none": 0, "no": 0, "o": 0, "single": 1, "i": 1, "l": 1}
+)
+_NUMBER = rf"(?:(?:{'|'.join(_TENS)})(?:[ .-]{{1,3}}(?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)}|single|\d{{1,3}})\b"
+_ECHO = r"\)?(?: ?\(\d{1,3}\))?"
+_NODE = re.compile(r"nodes?\b|\blns?\b")
+_KIND = r"(?:(?!(?:of|in|and|with|for|from|to|cm|mm|x|is|are|the)\b)[a-z][a-z-]{1,20}[.,]? ){0,4}?"
+_COUNTED = re.compile(
+    rf"(?<![\w#/.-])(?:(?P<some>{_NUMBER}|none){_ECHO}\.? (?:out\.? )?of\.? (?:the |a total of )?\(?)?"
+    rf"(?P<all>{_NUMBER})(?P<stop>{_ECHO}\.?) {_KIND}(?:lymph-?)?(?:nodes?|lns?)$"
+)
+_ORDINAL = re.compile(r"(?:level|levels|station|part|specimen|number|no|node|block|cassette|zone|#|\bx)[ .:]{0,2}$")
+_TALLY = re.compile(r"(?<![\w/.,+])(?P<some>\d{1,2}|o) ?/ ?(?P<all>\d{1,3}|[li])(?![\w/]|[.,]\d| ?(?:cm|mm|of|hpf|%))")
+_NOT_A_TALLY = re.compile(r"(?:grade|score|pattern|level|levels|station|page|cd|ck|ae|date|=|\bg\d)[ .:(]{0,3}$")
+_NEAR_NODES = re.compile(r"node|lymph|\bp?n ?[0-3o][a-c]?\b.{0,12}$|\blns?\b")
+_FIELD_VALUE = rf"[^:.\d]{{0,36}}?(?:\([^)]{{0,30}}\))?[ .]{{0,2}}[:=][ .|]{{0,4}}(?P<number>{_NUMBER}|none|[oil]\b)(?! ?/|[.,]\d| ?[cm]m| of| out)"
+_FIELD_HEAD = r"(?:nodes?(?:\(s\))?|number|total)\.?(?: of)?"
+_EXAMINED_FIELD = re.compile(
+    rf"(?:{_FIELD_HEAD} (?:examined|identified|submitted|sampled|found|retrieved)|total(?: number of)?(?: lymph)? nodes)"
+    + _FIELD_VALUE
+)
+_POSITIVE_FIELD = re.compile(
+    rf"(?:{_FIELD_HEAD} (?:involved|positive|(?:with|containing)\.? (?:macro|micro)?(?:metasta|tumou?r|carcinoma))"
+    r"|(?:positive|metastatic|involved)(?: lymph)? nodes)" + _FIELD_VALUE
+)
+_CLEAR = r"negative|\bno\b|free|benign|reactive|without|uninvolved|not involved|unremarkable|isolated tumou?r"
+_INVOLVED = r"positive|metasta|involv|carcinoma|melanoma"
+_VERDICT = re.compile(rf"(?P<clear>{_CLEAR})|{_INVOLVED}")
+_VERDICT_AFTER = re.compile(rf"[^.;]{{0,32}}?(?:\.(?! ?(?:\w{{1,2}}[.)]|-)) ?)?(?:(?P<clear>{_CLEAR})|{_INVOLVED})")
+_GOVERNS = re.compile(r"(?:\bin|\bto|involving|involves|within|\bof)\.? (?:all |any of |the |a ){0,2}$")
+_CLEAR_BEFORE = re.compile(r"(?:\bno\b|negative|free of|without)(?:(?!metastatic \w+ \w+ carc)[a-z .]){0,60}$")
+_INVOLVED_BEFORE = re.compile(rf"(?:{_INVOLVED})[^:;]{{0,60}}$")
+_SAME_STATEMENT = 110
+_SAME_FORM = 160
+
+
+def number(words: str) -> int:
+    return int(words) if words.isdigit() else sum(_VALUE_OF[word] for word in re.findall("[a-z]+", words))
+
+
+def tallies(text: str) -> Iterator[NodeCount]:
+    """Every "2/14" that could count nodes."""
+    for match in _TALLY.finditer(text):
+        positive, examined = number(match["some"]), number(match["all"])
+        if positive <= examined and examined and not re.match(r"0\d", match["all"]):
+            yield NodeCount(*match.span(), positive, examined)
+
+
+def _is_about_nodes(text: str, tally: NodeCount) -> bool:
+    lead = before(text, tally.start, 170)
+    if _NOT_A_TALLY.search(lead[-12:]):
+        return False
+    if lead.endswith(("(", "( ", "[")):
+        return bool(_NEAR_NODES.search(lead) or _NODE.search(text, tally.end, tally.end + 25))
+    return bool(_NEAR_NODES.search(lead[-45:]) or _NODE.search(text, tally.end, tally.end + 25))
+
+
+def _worded(text: str) -> Iterator[NodeCount]:
+    """Counts in a sentence: "two of nine lymph nodes", "three lymph nodes, no tumour"."""
+    for node in _NODE.finditer(text):
+        match = _COUNTED.search(text, max(node.start() - 80, 0), node.end())
+        if not match or _NODE.search(text, match.start(), node.start()):
+            continue
+        lead = before(text, match.start(), 70)
+        numbers_a_part = match["all"].isdigit() and not match["some"] and match["stop"] in (".", ")", ").")
+        if _ORDINAL.search(lead) or (numbers_a_part and not lead.endswith("(")):
+            continue
+        examined, governed = number(match["all"]), _GOVERNS.search(lead)
+        inside, after = _VERDICT.search(match[0]), _VERDICT_AFTER.match(text, match.end())
+        if governed and _CLEAR_BEFORE.search(lead):
+            clear = True
+        elif governed and _INVOLVED_BEFORE.search(lead):
+            clear = False
+        elif verdict := inside or after:
+            clear = bool(verdict["clear"])
+        elif match["some"]:
+            clear = False
+        else:
+            continue
+        some = number(match["some"]) if match["some"] else examined
+        if some <= examined and examined:
+            yield NodeCount(match.start(), match.end(), 0 if clear else some, examined)
+
+
+def _fields(text: str) -> Iterator[NodeCount]:
+    """Counts in a form: "nodes examined: 12" and "nodes involved: 1", joined where they are neighbours."""
+    found = sorted(
+        (match.start(), match.end(), pattern is _EXAMINED_FIELD, number(match["number"]), "micro" in match[0])
+        for pattern in (_EXAMINED_FIELD, _POSITIVE_FIELD)
+        for match in pattern.finditer(text)
+        if "node" in before(text, match.end(), 220)
+    )
+    form: NodeCount | None = None
+    for start, end, is_examined, value, is_micrometastasis in found:
+        if form and start - form.end < _SAME_FORM:
+            if is_examined and form.examined is None:
+                form = form._replace(end=end, examined=value)
+                continue
+            if not is_examined and (form.positive is None or is_micrometastasis):
+                form = form._replace(end=end, positive=(form.positive or 0) + value)
+                continue
+        if form:
+            yield form
+        form = NodeCount(start, end, None, value) if is_examined else NodeCount(start, end, value, None)
+    if form:
+        yield form
+
+
+def find_counts(text: str) -> list[NodeCount]:
+    """Each count once, in order. "Two of nine lymph nodes (2/9)" is one count, spanning both spellings."""
+    counts: list[NodeCount] = []
+    awaits_tally = False
+    spellings = [(count, False) for count in (*_worded(text), *_fields(text))]
+    spellings += [(tally, True) for tally in tallies(text) if _is_about_nodes(text, tally)]
+    for count, is_tally in sorted(spellings, key=lambda spelling: spelling[0].start):
+        last = counts[-1] if counts else None
+        if last and is_tally and awaits_tally and last.examined == count.examined and count.start - last.end < _SAME_STATEMENT:
+            counts[-1] = count._replace(start=last.start, end=max(last.end, count.end))
+        elif not last or count.start >= last.end:
+            counts.append(count)
+        awaits_tally = not is_tally
+    return [count for count in counts if count.examined is None or (count.positive or 0) <= count.examined]

@@ -1,0 +1,1 @@
+"""Supervision for the finding questions: phrases located in real reports, and model-written lines."""
