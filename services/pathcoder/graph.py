@@ -1,0 +1,61 @@
+"""Runs a bundle's ONNX graphs."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from pathcoder.bundle import Bundle
+from pathcoder.errors import BundleError
+
+Device = Literal["cpu", "cuda"]
+Array = NDArray[Any]
+
+_PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+
+
+class Graph:
+    """One graph. A call takes one thread and releases the GIL, so callers run one call per core."""
+
+    def __init__(self, serialized: bytes, device: Device = "cpu") -> None:
+        self.provider = _PROVIDERS[device]
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        # Signed int8 weights saturate on x86 CPUs without VNNI, unless they are repacked.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        if self.provider not in onnxruntime.get_available_providers():
+            raise BundleError(f"this onnxruntime has no {self.provider}; install onnxruntime-gpu in its place")
+        self._session = onnxruntime.InferenceSession(serialized, options, providers=[self.provider])
+        self._session.disable_fallback()
+        if self._session.get_providers()[0] != self.provider:
+            raise BundleError(f"{self.provider} did not start; check the GPU, its driver, CUDA and cuDNN")
+        self.input_names: list[str] = [each.name for each in self._session.get_inputs()]
+
+    @classmethod
+    def load(cls, bundle: Bundle, name: str, device: Device = "cpu") -> "Graph":
+        if device == "cuda" and bundle.precision != "fp16":
+            raise BundleError(f"{bundle.folder} is for CPUs; make a GPU bundle with `pathcoder export --precision fp16`")
+        return cls(bundle.read(f"{name}.onnx"), device)
+
+    def __call__(self, **inputs: Array) -> list[Array]:
+        outputs: list[Array] = self._session.run(None, inputs)
+        return outputs
+
+
+def encode(encoder: Graph, ids: Sequence[int] | Array) -> Array:
+    """The vector of each token. One sequence a run, since int8 takes its scale from all that a run holds."""
+    input_ids = np.asarray(ids, dtype=np.int64)[None]
+    hidden: Array = encoder(input_ids=input_ids, attention_mask=np.ones_like(input_ids))[0][0]
+    return hidden
+
+
+def sigmoid(logits: Array | float) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(logits, dtype=np.float64) / 2))
+
+
+def softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))

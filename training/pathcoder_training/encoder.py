@@ -1,0 +1,84 @@
+"""BERT-family encoders, and the weights of the models built on them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+
+from pathcoder.errors import InputError
+
+WEIGHTS = "model.safetensors"
+TOKENIZER = "tokenizer.json"
+
+
+class Encoder(nn.Module):
+    """Token ids to token vectors, the same way for every BERT-family architecture."""
+
+    def __init__(self, transformer: PreTrainedModel) -> None:
+        super().__init__()
+        if getattr(transformer, "pooler", None) is not None:
+            transformer.pooler = None  # type: ignore[assignment]
+        self.transformer = transformer
+        self.width: int = transformer.config.hidden_size
+
+    @classmethod
+    def pretrained(cls, base: str, layers: int | None = None) -> "Encoder":
+        """The first `layers` layers of a Hugging Face model name or folder."""
+        try:
+            config = AutoConfig.from_pretrained(base)
+            config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
+            return cls(AutoModel.from_pretrained(base, config=config, dtype=torch.float32))
+        except OSError as error:
+            raise InputError(f"{base} is no model folder, nor a model that can be downloaded") from error
+
+    @classmethod
+    def from_description(cls, description: Mapping[str, Any]) -> "Encoder":
+        """An encoder of the described shape, ready for `load_weights`."""
+        return cls(AutoModel.from_config(AutoConfig.for_model(**description), dtype=torch.float32))  # type: ignore[no-untyped-call]
+
+    def description(self) -> dict[str, Any]:
+        left_out = ("_name_or_path", "architectures", "dtype", "transformers_version")
+        return {key: value for key, value in self.transformer.config.to_diff_dict().items() if key not in left_out}
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        hidden: Tensor = self.transformer(input_ids=input_ids, attention_mask=attention_mask)[0]
+        return hidden
+
+
+def pretrained_tokenizer(base: str) -> Tokenizer:
+    tokenizer: Tokenizer = AutoTokenizer.from_pretrained(base).backend_tokenizer  # type: ignore[no-untyped-call]
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def padded(sequences: Sequence[Any], multiple: int = 1) -> tuple[Tensor, Tensor]:
+    """The `input_ids` and `attention_mask` of sequences of token ids."""
+    lengths = np.array([len(sequence) for sequence in sequences])
+    mask = np.arange(-(-lengths.max() // multiple) * multiple) < lengths[:, None]
+    ids = np.zeros(mask.shape, dtype=np.int64)
+    ids[mask] = np.concatenate(sequences)
+    return torch.from_numpy(ids), torch.from_numpy(mask.astype(np.int64))
+
+
+def save_weights(model: nn.Module, folder: Path) -> None:
+    """Half precision is far finer than the int8 that a bundle keeps."""
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file({name: each.detach().half().cpu().contiguous() for name, each in model.named_parameters()}, folder / WEIGHTS)
+
+
+def load_weights(model: nn.Module, folder: Path) -> None:
+    set_weights(model, load_file(folder / WEIGHTS))
+
+
+def set_weights(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            parameter.copy_(weights[name])
+    model.eval()

@@ -1,0 +1,107 @@
+"""The training loop that every model shares."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
+from tqdm import tqdm
+
+from pathcoder_training.settings import Schedule
+
+Batch = dict[str, Tensor]
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def fit(
+    model: nn.Module,
+    make_batch: Callable[[int], Batch],
+    losses: Callable[[Batch], dict[str, Tensor]],
+    schedule: Schedule,
+    state_file: Path,
+    at_checkpoint: Callable[[int], None] | None = None,
+) -> None:
+    """Minimise the sum of `losses`, resuming from `state_file` if it exists.
+
+    `make_batch` must depend on the step's number alone, so that a resumed run sees the same data.
+    """
+    device = best_device()
+    model.to(device)
+    optimizer = _optimizer(model, schedule)
+    step, seconds = 0, 0.0
+    if state_file.exists():
+        state = torch.load(state_file, map_location=device, weights_only=True)
+        model.load_state_dict(state["model"])
+        optimizer.load_state_dict(state["optimizer"])
+        step, seconds = state["step"], state["seconds"]
+    started = time.monotonic() - seconds
+
+    def progress() -> float:
+        by_clock = seconds / (60 * schedule.minutes) if schedule.minutes else 0
+        return max(step / schedule.steps if schedule.steps else 1, by_clock)
+
+    steps = range(step, schedule.steps if progress() < 1 else step)
+    loader = DataLoader(
+        _Steps(make_batch), batch_size=None, sampler=steps, num_workers=schedule.workers, pin_memory=device.type == "cuda"
+    )
+    with tqdm(total=schedule.steps, initial=step, desc=state_file.stem, mininterval=2) as bar:
+        model.train()
+        for batch in loader:
+            done = progress()
+            rate = min((done + 1 / schedule.steps) / schedule.warmup_share, 1, (1 - done) / (1 - schedule.warmup_share))
+            for group in optimizer.param_groups:
+                group["lr"] = schedule.learning_rate * rate
+            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+                parts = losses({name: value.to(device, non_blocking=True) for name, value in batch.items()})
+            torch.stack([part.float() for part in parts.values()]).sum().backward()  # type: ignore[no-untyped-call]
+            nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+            step, seconds = step + 1, time.monotonic() - started
+            if step % 50 == 1:
+                bar.set_postfix({name: f"{part.item():.3f}" for name, part in parts.items()}, refresh=False)
+            bar.update()
+            if step % schedule.checkpoint_steps == 0 or progress() >= 1:
+                if at_checkpoint:
+                    at_checkpoint(step)
+                    model.train()
+                state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+                _save(state | {"step": step, "seconds": seconds}, state_file)
+            if progress() >= 1:
+                break
+    model.eval()
+
+
+class _Steps(Dataset[Batch]):
+    def __init__(self, make_batch: Callable[[int], Batch]) -> None:
+        self._make_batch = make_batch
+
+    def __getitem__(self, step: int) -> Batch:
+        return self._make_batch(step)
+
+
+def _optimizer(model: nn.Module, schedule: Schedule) -> torch.optim.AdamW:
+    groups = [
+        {"params": [each for each in model.parameters() if each.ndim > 1], "weight_decay": schedule.weight_decay},
+        {"params": [each for each in model.parameters() if each.ndim <= 1], "weight_decay": 0.0},
+    ]
+    return torch.optim.AdamW(groups, lr=schedule.learning_rate, betas=(0.9, 0.98), fused=True)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Emulated bfloat16 is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _save(state: dict[str, object], path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    torch.save(state, partial)
+    partial.replace(path)

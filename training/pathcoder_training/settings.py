@@ -1,0 +1,23 @@
+"""How long and how fast one stage of training runs."""
+
+from dataclasses import dataclass
+
+from pathcoder.errors import InputError
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch_size: int
+    learning_rate: float
+    # If set, the learning rate also decays by the clock, and the stage ends when the time is up.
+    minutes: float | None = None
+    warmup_share: float = 0.05
+    weight_decay: float = 0.01
+    checkpoint_steps: int = 1000
+    # Processes that make batches beside the training one.
+    workers: int = 0
+
+    def __post_init__(self) -> None:
+        if self.steps < 0 or self.batch_size < 1 or self.learning_rate <= 0 or self.checkpoint_steps < 1:
+            raise InputError("steps must be 0 or more; batch_size, learning_rate and checkpoint_steps above 0")
