@@ -1,0 +1,1 @@
+"""Labels bone-marrow aspirate synopses."""

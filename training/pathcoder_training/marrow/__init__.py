@@ -1,0 +1,1 @@
+"""Trains, evaluates and extends the model that labels bone-marrow aspirate synopses."""
