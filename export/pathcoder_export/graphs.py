@@ -75,7 +75,9 @@ def export_graph(
     serialized = graph.SerializeToString()
     difference = _difference(module, Graph(serialized), samples)
     if not difference <= TOLERANCE[precision]:
-        raise BundleError(f"{path.name} differs from torch by {difference:.3f}; at most {TOLERANCE[precision]} is allowed")
+        raise BundleError(
+            f"{path.name} differs from torch by {difference:.3f}; at most {TOLERANCE[precision]} is allowed"
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(serialized)
     return difference
@@ -116,7 +118,7 @@ def _converted(module: nn.Module, plain: Path, precision: Precision) -> onnx.Mod
     options.use_raw_attention_mask(True)
     config = module.transformer.config if isinstance(module, Encoder) else None
     heads, width = (config.num_attention_heads, config.hidden_size) if config else (0, 0)
-    options.enable_attention = config is not None
+    options.enable_attention = options.enable_skip_layer_norm = config is not None
     fused = optimize_model(str(plain), "bert", heads, width, options, opt_level=0)
     if precision == "fp16":
         fused.convert_float_to_float16(keep_io_types=True)

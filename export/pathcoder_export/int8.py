@@ -21,7 +21,7 @@ def quantized(path: Path) -> onnx.ModelProto:
     for name in sorted({node.input[0] for node in lookups}):
         model.graph.initializer.extend(_quantized_rows(tables[name]))
         model.graph.initializer.remove(tables[name])
-    nodes = [new for node in model.graph.node for new in (_int8_lookup(node) if node in lookups else [node])]
+    nodes = [new for node in model.graph.node for new in (_int8_lookup(node) if node in lookups else _unfused(node))]
     model.graph.ClearField("node")
     model.graph.node.extend(nodes)
     return model
@@ -44,4 +44,19 @@ def _int8_lookup(node: onnx.NodeProto) -> list[onnx.NodeProto]:
         helper.make_node("Gather", [f"{table}_scale", ids], [f"{output}_scales"]),
         helper.make_node("Cast", [f"{output}_int8"], [f"{output}_float"], to=onnx.TensorProto.FLOAT),
         helper.make_node("Mul", [f"{output}_float", f"{output}_scales"], [output]),
+    ]
+
+
+def _unfused(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+    """Attention is fused only next to a fused layer norm, whose CPU kernel is slow. So that one is taken apart again."""
+    if node.op_type != "SkipLayerNormalization":
+        return [node]
+    hidden, skip, weight, bias, *linear_bias = node.input
+    epsilon = helper.get_node_attr_value(node, "epsilon")
+    output = node.output[0]
+    nodes = [helper.make_node("Add", [hidden, each], [f"{output}_biased"]) for each in linear_bias]
+    return [
+        *nodes,
+        helper.make_node("Add", [f"{output}_biased" if nodes else hidden, skip], [f"{output}_sum"]),
+        helper.make_node("LayerNormalization", [f"{output}_sum", weight, bias], [output], epsilon=epsilon),
     ]

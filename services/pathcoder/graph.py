@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 import onnxruntime
+from numpy._core._multiarray_umath import __cpu_features__
 from numpy.typing import NDArray
 
 from pathcoder.bundle import Bundle
@@ -14,6 +15,8 @@ Device = Literal["cpu", "cuda"]
 Array = NDArray[Any]
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+# On the CPU the fused kernel takes five times as long as its two parts.
+_SLOW_FUSIONS = {"cpu": ["SkipLayerNormFusion"], "cuda": []}
 
 
 class Graph:
@@ -24,11 +27,14 @@ class Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        # Signed int8 weights saturate on x86 CPUs without VNNI, unless they are repacked.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        # Signed int8 weights saturate on x86 CPUs without VNNI. Repacking them is exact, but half as fast.
+        if not __cpu_features__.get("AVX512VNNI"):
+            options.add_session_config_entry("session.x64quantprecision", "1")
         if self.provider not in onnxruntime.get_available_providers():
             raise BundleError(f"this onnxruntime has no {self.provider}; install onnxruntime-gpu in its place")
-        self._session = onnxruntime.InferenceSession(serialized, options, providers=[self.provider])
+        self._session = onnxruntime.InferenceSession(
+            serialized, options, providers=[self.provider], disabled_optimizers=_SLOW_FUSIONS[device]
+        )
         self._session.disable_fallback()
         if self._session.get_providers()[0] != self.provider:
             raise BundleError(f"{self.provider} did not start; check the GPU, its driver, CUDA and cuDNN")
@@ -37,7 +43,9 @@ class Graph:
     @classmethod
     def load(cls, bundle: Bundle, name: str, device: Device = "cpu") -> "Graph":
         if device == "cuda" and bundle.precision != "fp16":
-            raise BundleError(f"{bundle.folder} is for CPUs; make a GPU bundle with `pathcoder export --precision fp16`")
+            raise BundleError(
+                f"{bundle.folder} is for CPUs; make a GPU bundle with `pathcoder export --precision fp16`"
+            )
         return cls(bundle.read(f"{name}.onnx"), device)
 
     def __call__(self, **inputs: Array) -> list[Array]:

@@ -29,16 +29,14 @@ class ExtractResponse(_message.Message):
     def __init__(self, model_version: _Optional[str] = ..., extractions: _Optional[_Iterable[_Union[Extraction, _Mapping]]] = ...) -> None: ...
 
 class Extraction(_message.Message):
-    __slots__ = ("verdict", "tumors", "grouping_confidence", "unread_diagnoses")
+    __slots__ = ("verdict", "tumors", "unread_diagnoses")
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     TUMORS_FIELD_NUMBER: _ClassVar[int]
-    GROUPING_CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     UNREAD_DIAGNOSES_FIELD_NUMBER: _ClassVar[int]
     verdict: Verdict
     tumors: _containers.RepeatedCompositeFieldContainer[ExtractedTumor]
-    grouping_confidence: float
     unread_diagnoses: bool
-    def __init__(self, verdict: _Optional[_Union[Verdict, _Mapping]] = ..., tumors: _Optional[_Iterable[_Union[ExtractedTumor, _Mapping]]] = ..., grouping_confidence: _Optional[float] = ..., unread_diagnoses: _Optional[bool] = ...) -> None: ...
+    def __init__(self, verdict: _Optional[_Union[Verdict, _Mapping]] = ..., tumors: _Optional[_Iterable[_Union[ExtractedTumor, _Mapping]]] = ..., unread_diagnoses: _Optional[bool] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("tumor", "benign", "doubtful", "no_diagnosis")

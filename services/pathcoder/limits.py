@@ -1,0 +1,14 @@
+"""The sizes past which input is refused."""
+
+from pathcoder.errors import InputError
+
+MAX_TEXT_BYTES = 1 << 20
+MAX_QUESTION_CHARS = 300
+MAX_EVIDENCE_CHARS = 200
+
+
+def check_text(text: str) -> None:
+    if not text.strip():
+        raise InputError("the text is empty")
+    if len(text.encode()) > MAX_TEXT_BYTES:
+        raise InputError(f"the text is longer than the limit of {MAX_TEXT_BYTES:,} bytes (1 MB)")

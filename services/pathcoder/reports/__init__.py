@@ -1,0 +1,1 @@
+"""Codes pathology reports: the extractor, the coder, and the flow that chains them."""

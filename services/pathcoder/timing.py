@@ -1,0 +1,16 @@
+"""Lets a server time the stages of a model's work, without the model knowing of metrics."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+observers: list[Callable[[str, float], None]] = []
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    seconds = time.perf_counter() - started
+    for observer in observers:
+        observer(name, seconds)
