@@ -3,7 +3,8 @@
 import re
 
 PATTERNS = re.compile(r"(?<!\d)([1-5]) ?\+ ?\.? ?([1-5])(?!\d)(?:\)? ?= ?\.? ?(10|\d)(?!\d))?")
-_SUM = re.compile(r"(?<![\d/])(?<!group )(10|[6-9])(?![\d%]|\.\d)")
+# Scans turn "7/10" into "7110".
+_SUM = re.compile(r"(?<![\d/])(?<!group )(10|[6-9])(?:110)?(?![\d%]|\.\d)")
 
 
 def gleason_score(phrase: str) -> str | None:

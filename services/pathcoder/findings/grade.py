@@ -6,12 +6,17 @@ import re
 _NUMERAL = r"(?:iv|lv|[il][il1]{0,2}|1[il]{1,2}|[1-4])(?![a-z\d+%]|[.,]\d)"
 _RANGE = rf"(?P<first>{_NUMERAL})(?: ?(?:-|to|/(?= ?g)) ?(?:g ?|grade )?(?P<second>{_NUMERAL}))?"
 _DEGREE = r"(?:well|moderate(?:ly)?|mod|poor(?:ly)?)"
-NUMBERED = re.compile(rf"(?:grad(?:e|ing)(?: ?\([a-z' /-]{{2,24}}\))?(?: is| of)?[ .:=-]{{0,4}}|\bg ?|\b(?:who|figo) ){_RANGE}")
+NUMBERED = re.compile(
+    rf"(?:grad(?:e|ing)(?: ?\([a-z' /-]{{2,24}}\))?(?: is| of)?[ .:=-]{{0,4}}|\bg ?|\bwho "
+    rf"|worst differentiation[ .:]{1, 3}){_RANGE}"
+)
 DIFFERENTIATION = re.compile(
     rf"\b(?:{_DEGREE}[ .-]{{0,3}}(?:to|and|/|-)[ .-]{{0,3}})?(?P<degree>{_DEGREE})[ .-]{{0,3}}(?:well )?diff[a-z]*"
     rf"|differentiation[^.:]{{0,24}}: ?(?P<stated>{_DEGREE})\b"
 )
-TWO_TIER = re.compile(r"\b(?:low[ -]to[ -])?(?P<tier>high|low)[ .-]{0,3}grade|grade ?: ?(?P<stated>high|low)\b(?![ -]grade)")
+TWO_TIER = re.compile(
+    r"\b(?:low[ -]to[ -])?(?P<tier>high|low)[ .-]{0,3}grade|grade ?: ?(?P<stated>high|low)\b(?![ -]grade)"
+)
 _BARE = re.compile(rf"\W*{_RANGE}\W*")
 
 
@@ -26,6 +31,12 @@ def numbered_grade(phrase: str) -> str | None:
 def differentiation_grade(phrase: str) -> str | None:
     match = DIFFERENTIATION.search(phrase)
     return {"w": "G1", "m": "G2", "p": "G3"}[(match["degree"] or match["stated"])[0]] if match else None
+
+
+def urothelial_grade(phrase: str) -> str | None:
+    """Urothelial tumours have two tiers, and the older scale's grade 3 lies wholly within the upper one."""
+    older = numbered_grade(phrase) or differentiation_grade(phrase)
+    return two_tier_grade(phrase) or ("high" if older in ("G3", "G4") else None)
 
 
 def two_tier_grade(phrase: str) -> str | None:

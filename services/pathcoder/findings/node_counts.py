@@ -16,30 +16,64 @@ class NodeCount(NamedTuple):
     examined: int | None
 
 
-_SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]  # fmt: skip
+NUMBER_WORDS = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _VALUE_OF = (
-    {word: value for value, word in enumerate(_SMALL)}
+    {word: value for value, word in enumerate(NUMBER_WORDS)}
     | {word: 20 + 10 * place for place, word in enumerate(_TENS)}
     | {"none": 0, "no": 0, "o": 0, "single": 1, "i": 1, "l": 1}
 )
-_NUMBER = rf"(?:(?:{'|'.join(_TENS)})(?:[ .-]{{1,3}}(?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)}|single|\d{{1,3}})\b"
-_ECHO = r"\)?(?: ?\(\d{1,3}\))?"
+NUMBER = (
+    rf"(?:(?:{'|'.join(_TENS)})(?:[ .-]{{1,3}}(?:{'|'.join(NUMBER_WORDS[1:10])}))?|{'|'.join(NUMBER_WORDS)}|single"
+    rf"|\d{{1,3}})\b"
+)
+_ECHO = r"\)?(?: ?\((?:\d{1,3}|[a-z-]{3,12})\))?"
 _NODE = re.compile(r"nodes?\b|\blns?\b")
-_KIND = r"(?:(?!(?:of|in|and|with|for|from|to|cm|mm|x|is|are|the)\b)[a-z][a-z-]{1,20}[.,]? ){0,4}?"
+_KIND = (
+    rf"(?:(?!{NUMBER}|(?:of|in|and|with|for|from|to|cm|mm|x|is|are|the|glands?"
+    rf"|possible)\b)[a-z][a-z-]{{1,20}}[.,]? ){{0,4}}?"
+)
 _COUNTED = re.compile(
-    rf"(?<![\w#/.-])(?:(?P<some>{_NUMBER}|none){_ECHO}\.? (?:out\.? )?of\.? (?:the |a total of )?\(?)?"
-    rf"(?P<all>{_NUMBER})(?P<stop>{_ECHO}\.?) {_KIND}(?:lymph-?)?(?:nodes?|lns?)$"
+    rf"(?<![\w#/.-])(?:(?P<some>{NUMBER}|none){_ECHO}\.? \(?(?:out\.? )?of\.? (?:the |a total of )?\(?)?"
+    rf"(?P<all>{NUMBER})(?P<stop>{_ECHO}\.?) {_KIND}(?:lymph-?)?(?:nodes?|lns?)$"
 )
 _ORDINAL = re.compile(r"(?:level|levels|station|part|specimen|number|no|node|block|cassette|zone|#|\bx)[ .:]{0,2}$")
-_TALLY = re.compile(r"(?<![\w/.,+])(?P<some>\d{1,2}|o) ?/ ?(?P<all>\d{1,3}|[li])(?![\w/]|[.,]\d| ?(?:cm|mm|of|hpf|%))")
-_NOT_A_TALLY = re.compile(r"(?:grade|score|pattern|level|levels|station|page|cd|ck|ae|date|=|\bg\d)[ .:(]{0,3}$")
-_NEAR_NODES = re.compile(r"node|lymph|\bp?n ?[0-3o][a-c]?\b.{0,12}$|\blns?\b")
-_FIELD_VALUE = rf"[^:.\d]{{0,36}}?(?:\([^)]{{0,30}}\))?[ .]{{0,2}}[:=][ .|]{{0,4}}(?P<number>{_NUMBER}|none|[oil]\b)(?! ?/|[.,]\d| ?[cm]m| of| out)"
+_TALLY = re.compile(
+    r"(?<![\w/.,+])(?P<some>\d{1,2}|o)(?: ?/ ?| (?:out )?of )(?P<all>\d{1,3}|[li])(?![\w/]|[.,]\d| ?(?:cm|mm|of|hpf|%))"
+)
+_NOT_A_TALLY = re.compile(
+    r"(?:grade|score|pattern|level|levels|station|page|cd|ck|ae|date|=|\bg\d|\d ?\+ ?\d ?,?|sum)[ .:(]{0,3}$"
+)
+_NEAR_NODES = re.compile(r"node|lymph|\b(?:[yr]?pn ?[0-3ol]|n[0-3])[a-c]?\b.{0,12}$|\blns?\b")
+_FIELD_VALUE = (
+    rf"[^:.\d]{{0,36}}?(?:\([^)]{{0,30}}\))?[ .]{{0,2}}[:=][ .|]{{0,4}}(?P<number>{NUMBER}|none|[oil]\b)(?! ?/"
+    r"|[.,]\d| ?[cm]m| of| out)"
+)
 _FIELD_HEAD = r"(?:nodes?(?:\(s\))?|number|total)\.?(?: of)?"
 _EXAMINED_FIELD = re.compile(
-    rf"(?:{_FIELD_HEAD} (?:examined|identified|submitted|sampled|found|retrieved)|total(?: number of)?(?: lymph)? nodes)"
-    + _FIELD_VALUE
+    rf"(?:{_FIELD_HEAD} (?:examined|identified|submitted|sampled|found|retrieved)|total(?: number of)?"
+    r"(?: lymph)? nodes(?!\.? (?:cont|with|inv|pos)))" + _FIELD_VALUE
 )
 _POSITIVE_FIELD = re.compile(
     rf"(?:{_FIELD_HEAD} (?:involved|positive|(?:with|containing)\.? (?:macro|micro)?(?:metasta|tumou?r|carcinoma))"
@@ -48,10 +82,16 @@ _POSITIVE_FIELD = re.compile(
 _CLEAR = r"negative|\bno\b|free|benign|reactive|without|uninvolved|not involved|unremarkable|isolated tumou?r"
 _INVOLVED = r"positive|metasta|involv|carcinoma|melanoma"
 _VERDICT = re.compile(rf"(?P<clear>{_CLEAR})|{_INVOLVED}")
-_VERDICT_AFTER = re.compile(rf"[^.;]{{0,32}}?(?:\.(?! ?(?:\w{{1,2}}[.)]|-)) ?)?(?:(?P<clear>{_CLEAR})|{_INVOLVED})")
+_VERDICT_AFTER = re.compile(
+    rf"[^.;]{{0,32}}?(?:\.(?! ?(?:\w{{1,2}}[.)]|-)) ?(?:are |is |with |all )?)?(?:(?P<clear>{_CLEAR})|{_INVOLVED})"
+)
 _GOVERNS = re.compile(r"(?:\bin|\bto|involving|involves|within|\bof)\.? (?:all |any of |the |a ){0,2}$")
 _CLEAR_BEFORE = re.compile(r"(?:\bno\b|negative|free of|without)(?:(?!metastatic \w+ \w+ carc)[a-z .]){0,60}$")
 _INVOLVED_BEFORE = re.compile(rf"(?:{_INVOLVED})[^:;]{{0,60}}$")
+_ONLY_POSITIVES = re.compile(
+    r" metastas[ei]s|\.? (?:are |were )?(?:identified|found|examined)[,.;] (?:\w+ )?(?:of|with|contain)"
+)
+_FORM_CLEAR = re.compile(r"not involved|benign lymph|negative for")
 _SAME_STATEMENT = 110
 _SAME_FORM = 160
 
@@ -70,10 +110,10 @@ def tallies(text: str) -> Iterator[NodeCount]:
 
 def _is_about_nodes(text: str, tally: NodeCount) -> bool:
     lead = before(text, tally.start, 170)
-    if _NOT_A_TALLY.search(lead[-12:]):
-        return False
     if lead.endswith(("(", "( ", "[")):
         return bool(_NEAR_NODES.search(lead) or _NODE.search(text, tally.end, tally.end + 25))
+    if " of " in text[tally.start : tally.end]:
+        return bool(_NEAR_NODES.search(lead[-16:]))
     return bool(_NEAR_NODES.search(lead[-45:]) or _NODE.search(text, tally.end, tally.end + 25))
 
 
@@ -89,6 +129,8 @@ def _worded(text: str) -> Iterator[NodeCount]:
             continue
         examined, governed = number(match["all"]), _GOVERNS.search(lead)
         inside, after = _VERDICT.search(match[0]), _VERDICT_AFTER.match(text, match.end())
+        if _ONLY_POSITIVES.match(text, match.end()) and not match["some"]:
+            continue
         if governed and _CLEAR_BEFORE.search(lead):
             clear = True
         elif governed and _INVOLVED_BEFORE.search(lead):
@@ -118,12 +160,13 @@ def _fields(text: str) -> Iterator[NodeCount]:
             if is_examined and form.examined is None:
                 form = form._replace(end=end, examined=value)
                 continue
-            if not is_examined and (form.positive is None or is_micrometastasis):
+            if not is_examined and (not form.positive or is_micrometastasis):
                 form = form._replace(end=end, positive=(form.positive or 0) + value)
                 continue
         if form:
             yield form
-        form = NodeCount(start, end, None, value) if is_examined else NodeCount(start, end, value, None)
+        all_clear = 0 if _FORM_CLEAR.search(before(text, start, 60)) else None
+        form = NodeCount(start, end, all_clear, value) if is_examined else NodeCount(start, end, value, None)
     if form:
         yield form
 
@@ -133,10 +176,22 @@ def find_counts(text: str) -> list[NodeCount]:
     counts: list[NodeCount] = []
     awaits_tally = False
     spellings = [(count, False) for count in (*_worded(text), *_fields(text))]
-    spellings += [(tally, True) for tally in tallies(text) if _is_about_nodes(text, tally)]
+    previous_end = -_SAME_STATEMENT
+    for tally in tallies(text):
+        # A list of stations names the nodes only once.
+        continues_list = tally.start - previous_end < _SAME_STATEMENT and "/" in text[tally.start : tally.end]
+        if not _NOT_A_TALLY.search(before(text, tally.start, 14)) and (continues_list or _is_about_nodes(text, tally)):
+            spellings.append((tally, True))
+            previous_end = tally.end
     for count, is_tally in sorted(spellings, key=lambda spelling: spelling[0].start):
         last = counts[-1] if counts else None
-        if last and is_tally and awaits_tally and last.examined == count.examined and count.start - last.end < _SAME_STATEMENT:
+        if (
+            last
+            and is_tally
+            and awaits_tally
+            and last.examined == count.examined
+            and count.start - last.end < _SAME_STATEMENT
+        ):
             counts[-1] = count._replace(start=last.start, end=max(last.end, count.end))
         elif not last or count.start >= last.end:
             counts.append(count)

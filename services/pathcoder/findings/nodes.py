@@ -1,19 +1,34 @@
 """Node totals: a stated summary, or else the sum over specimen parts."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate, combinations
 
-from pathcoder.findings.node_counts import NodeCount
+from pathcoder.findings.node_counts import NUMBER, NodeCount
 from pathcoder.findings.plain import before
-from pathcoder.findings.sections import Sections
+from pathcoder.findings.sections import Sections, is_about_the_past
 
 _SUMMARY_LEAD = re.compile(
-    r"(?:\bp?n ?[0-3ol][a-c]?\b[^/]{0,16}|\btotal\b(?! [a-z]+ectomy)[^/]{0,30}|(?:summary|overall)[^/]{0,30}"
-    r"|(?:[.:] (?:\d{1,2}\. ?|- ?)?(?:regional )?lymph nodes?(?: status| involvement)?|positive lymph nodes) ?:[^/:]{0,45})$"
+    r"(?:\b(?:[yr]?pn ?[0-3ol]|n[0-3])[a-c]?\b[^/]{0,16}|\btotal\b(?! [a-z]+ectomy)[^/]{0,30}|(?:summary"
+    r"|overall)[^/]{0,30}"
+    r"|(?:(?:^|[.:] )(?:\d{1,2}\. ?|- ?)?(?:regional )?lymph nodes?(?: status| involvement)?"
+    r"|positive lymph nodes) ?:[^/:]{0,45})$"
 )
 _FORM = re.compile(r"[:=]")
 # With fewer nodes, one part equals the sum of the others by chance too often.
-_SMALLEST_UNMARKED_SUMMARY = 8
+_SMALLEST_UNMARKED_SUMMARY = 6
+_APART = 600
+_LONG_LIST = 4
+_MOST_PARTS = 60
+_BREAKDOWN_REACH = 300
+_OPENS_BREAKDOWN = re.compile(r"[a-z ,.]{0,45}\((?![a-z\d]\))[^()]*$")
+_WHOLE_COUNT = re.compile(r"/| of ")
+_ONE_SIDE = re.compile(r"right|left")
+_NODE_SPECIMEN = re.compile(r"nodes?\b[^:;]{0,70}?(?:excision|biops(?:y|ies)|dissection|resection|ectomy)\.? ?[:-]")
+_NUMBERED_NODES = re.compile(rf"(?<![\w#/.-])(?!\d+[.)] lymph){NUMBER}\)?\.? (?![cm]m\b)(?:[a-z]+\.? ){{0,2}}nodes?\b")
+_NO_NODES = re.compile(r"no (?:\w+ )?lymph|\(0/0\)|adipose|fibro|fatty|nodes?(?: tissue)?:? not ")
+_STATEMENT = 200
 
 
 def add_up(counts: Sequence[NodeCount]) -> tuple[int | None, int | None]:
@@ -23,45 +38,138 @@ def add_up(counts: Sequence[NodeCount]) -> tuple[int | None, int | None]:
     return sum(positives) if positives else None, sum(examined) if counts and len(examined) == len(counts) else None
 
 
+def _restates(text: str, count: NodeCount, whole: NodeCount) -> bool:
+    """Whether a count only repeats or splits the one before it: "2 of 22 nodes (level II 0/10, level III 2/12)"."""
+    if count.start - whole.end > _BREAKDOWN_REACH or (count.examined or 0) > (whole.examined or 0):
+        return False
+    bracket = _OPENS_BREAKDOWN.match(text, whole.end, count.start)
+    names_only_positives = count.positive == count.examined == whole.positive and not _WHOLE_COUNT.search(
+        text, count.start, count.end
+    )
+    return bool(bracket) or (names_only_positives and whole.positive != whole.examined)
+
+
+def _diagnosed(text: str, counts: Sequence[NodeCount]) -> list[NodeCount]:
+    """The counts of the diagnosis, without breakdowns and without the gross or frozen counts of the same nodes."""
+    sections = Sections(text)
+    counts = [count for count in counts if not is_about_the_past(text, count.start)]
+    final = {count for count in counts if sections.kind_at(count.start) != "provisional"}
+    final_sizes = {count.examined for count in final}
+    kept: list[NodeCount] = []
+    for count in counts:
+        is_result = _WHOLE_COUNT.search(text, count.start, count.end) and count.examined not in final_sizes
+        if (count in final or is_result) and not (kept and _restates(text, count, kept[-1])):
+            kept.append(count)
+    return kept
+
+
+def _unmarked_summary(counts: Sequence[NodeCount]) -> NodeCount | None:
+    """A count that equals the sum of all before it or all after it, and stands at the end of the list or apart."""
+    for ordered in (counts, counts[::-1]):
+        examined = 0
+        for place, count in enumerate(ordered):
+            if place > 1 and count.examined == examined:
+                is_apart = abs(count.start - ordered[place - 1].start) > _APART
+                is_last = place == len(counts) - 1
+                if (is_apart and ordered is counts) or (is_last and examined >= _SMALLEST_UNMARKED_SUMMARY):
+                    return count
+            examined += count.examined or 0
+    return None
+
+
+def _without_discussion(text: str, parts: Sequence[NodeCount]) -> list[NodeCount]:
+    """A comment or a microscopic description goes over the diagnosis's nodes again, singly or in groups."""
+    sections = Sections(text)
+    diagnosed = [part for part in parts if sections.kind_at(part.start) == "diagnosis"]
+    running = [0, *accumulate(part.examined or 0 for part in diagnosed[:_MOST_PARTS])]
+    groups = {high - low for low, high in combinations(running, 2)}
+    discussed = [part for part in parts if sections.kind_at(part.start) != "diagnosis"]
+    return (
+        diagnosed if _size(discussed) in groups or all(part.examined in groups for part in discussed) else list(parts)
+    )
+
+
 def without_repeats(parts: Sequence[NodeCount]) -> list[NodeCount]:
-    """Drop a summary that sits among the parts, and a second printing of the same list."""
-    sizes = [part.examined or 0 for part in parts]
+    """Only the summary, where one sits among the parts; and only the first printing of a list that is there twice."""
+    if summary := _unmarked_summary(parts):
+        return [summary]
+    numbers = [(part.positive or 0, part.examined or 0) for part in parts]
     half = len(parts) // 2
-    if sum(sizes) < 2 * _SMALLEST_UNMARKED_SUMMARY:
-        return list(parts)
-    if half and sizes[:half] == sizes[half:]:
-        return list(parts[:half])
-    for place in (len(parts) - 1, 0):
-        others = [*parts[:place], *parts[place + 1 :]]
-        if len(others) > 1 and add_up(others) == parts[place][2:]:
-            return others
-    return list(parts)
+    is_repeated = len(set(numbers)) > 1 and sorted(numbers[:half]) == sorted(numbers[half:])
+    return list(parts[:half] if is_repeated else parts)
+
+
+def _is_marked_summary(text: str, count: NodeCount) -> bool:
+    is_form = _FORM.search(text, count.start, count.end) and "/" not in text[count.start : count.end]
+    return bool(is_form or _SUMMARY_LEAD.search(before(text, count.start, 80)))
+
+
+def _size(counts: Sequence[NodeCount]) -> int:
+    return sum(count.examined or 0 for count in counts)
 
 
 def sort_counts(text: str, counts: Sequence[NodeCount]) -> tuple[list[NodeCount], list[NodeCount]]:
-    """Summaries and specimen parts, told apart by wording and arithmetic. Gross and frozen counts are neither."""
-    sections = Sections(text)
-    counts = [count for count in counts if sections.kind_at(count.start) == "final"] or [
-        count for count in counts if "/" in text[count.start : count.end]
-    ]
-    marked = [
-        count
-        for count in counts
-        if (_FORM.search(text, count.start, count.end) and "/" not in text[count.start : count.end])
-        or _SUMMARY_LEAD.search(before(text, count.start, 80))
-    ]
-    parts = without_repeats([count for count in counts if count not in marked])
+    """Summaries and specimen parts, told apart by wording and arithmetic. Other counts are neither."""
+    counts = _diagnosed(text, counts)
+    if summary := _unmarked_summary(counts):
+        summaries = [count for count in counts if count[2:] == summary[2:]]
+        earlier = [count for count in counts if count.start < summaries[0].start]
+        return summaries, earlier if _size(earlier) == summary.examined else []
+    marked = [count for count in counts if _is_marked_summary(text, count)]
+    parts = without_repeats(_without_discussion(text, sorted({*counts} - {*marked})))
     if not marked:
         return [], parts
     largest = max(marked, key=lambda count: count.examined or 0)
-    summaries = [count for count in marked if count.examined == largest.examined]
-    others = [count for count in marked if count not in summaries]
-    parts_examined = add_up(parts)[1]
     if largest.examined is None:
         return ([], parts) if parts else (marked, [])
-    if largest.examined == parts_examined:
+    summaries = [count for count in marked if count.examined == largest.examined]
+    others = [count for count in marked if count.examined and count.examined != largest.examined]
+    if largest.examined == _size(parts):
         return summaries, parts
-    if others and add_up(others)[1] not in (None, largest.examined):
-        # A form that is filled in for each side or each specimen.
-        return [], parts if (parts_examined or 0) >= (add_up(marked)[1] or 0) else marked
-    return (summaries, parts) if largest.examined > (parts_examined or 0) or len(parts) > 1 else ([], sorted(marked + parts))
+    is_list = len(summaries) > 1 and largest.examined < _SMALLEST_UNMARKED_SUMMARY and not parts
+    if others or is_list or _ONE_SIDE.search(text, max(largest.start - 20, 0), largest.end):
+        # A form that is filled in for each side or each specimen, or headings that only look like a summary's.
+        is_list_twice = bool(parts) and _size(parts) == _size(marked)
+        return [], parts if is_list_twice else without_repeats(_without_discussion(text, counts))
+    if largest.examined <= _size(parts) and not _FORM.search(text, largest.start, largest.end):
+        return [], without_repeats(_without_discussion(text, counts))
+    return summaries, parts
+
+
+def contradicts(summary: NodeCount, parts: Sequence[NodeCount]) -> bool:
+    """Whether the parts hold more nodes than a summary could, even if they were printed twice."""
+    examined = sum(part.examined or 0 for part in parts)
+    return summary.examined is not None and summary.examined < examined != 2 * summary.examined
+
+
+def is_doubtful_sum(text: str, parts: Sequence[NodeCount], counts: Sequence[NodeCount]) -> bool:
+    """Whether the parts may not be the whole: the diagnosis has a node specimen or a number that was not read."""
+    sections = Sections(text)
+    starts = [count.start for count in counts]
+
+    def is_counted(start: int, end: int) -> bool:
+        place = bisect_left(starts, end)
+        return bool(place) and counts[place - 1].end > start
+
+    for specimen in _NODE_SPECIMEN.finditer(text):
+        reach = specimen.end() + _STATEMENT
+        following = _NODE_SPECIMEN.search(text, specimen.end(), reach)
+        reach = following.start() if following else reach
+        is_empty = _NO_NODES.search(text, specimen.end(), reach)
+        if (
+            sections.kind_at(specimen.start()) == "diagnosis"
+            and not is_empty
+            and not is_counted(specimen.start(), reach)
+        ):
+            return True
+    if not parts:
+        return False
+    spellings = {"/" in text[part.start : part.end] for part in parts}
+    # A long list in two spellings, or over two sections, usually holds repeats or has lost a tally in scanning.
+    if len(parts) >= _LONG_LIST and (len(spellings) > 1 or len({sections.kind_at(part.start) for part in parts}) > 1):
+        return True
+    diagnosis = max(parts[0].start - _STATEMENT, 0), parts[-1].end + _STATEMENT
+    return any(
+        sections.kind_at(nodes.start()) == "diagnosis" and not is_counted(nodes.start(), nodes.end() + 70)
+        for nodes in _NUMBERED_NODES.finditer(text, *diagnosis)
+    )

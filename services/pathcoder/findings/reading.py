@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pathcoder.findings import grade, receptors, stage
 from pathcoder.findings.gleason import gleason_score
 from pathcoder.findings.node_counts import NodeCount, find_counts, tallies
-from pathcoder.findings.nodes import add_up, sort_counts, without_repeats
+from pathcoder.findings.nodes import add_up, contradicts, is_doubtful_sum, sort_counts
 from pathcoder.findings.plain import PlainText
 from pathcoder.phrase import Phrase
 
@@ -18,12 +18,12 @@ MAX_EVIDENCE_CHARS = 200
 Normaliser = Callable[[str], str | None]
 
 _NERVOUS_SYSTEM = re.compile(r"C7[0-2]")
-_URINARY_TRACT = re.compile(r"C6[5-8]")
 _HORMONE_SITES = re.compile(r"C(48|5[0-7]|80)")
 _HER2_SITES = re.compile(r"C(0[78]|1[5-9]|2[0-5]|34|48|5[0-7]|6[5-8]|80)")
 _PROSTATE, _THYROID = "C61", "C73"
 _FIRST_BLOOD_CANCER = "9590"
 _LIPOSARCOMA = "885"
+_UROTHELIAL = ("812", "813")
 
 
 class Reading(NamedTuple):
@@ -31,7 +31,7 @@ class Reading(NamedTuple):
     evidence: Phrase
 
 
-def _normalisers(site: str, histology: str) -> dict[str, Sequence[Normaliser]]:
+def possible_findings(site: str, histology: str) -> dict[str, Sequence[Normaliser]]:
     """The findings that such a tumour can have, each with its ways of being stated, most telling first."""
     found: dict[str, Sequence[Normaliser]] = {}
     is_blood_cancer = histology >= _FIRST_BLOOD_CANCER
@@ -39,8 +39,13 @@ def _normalisers(site: str, histology: str) -> dict[str, Sequence[Normaliser]]:
         found["gleason"] = [gleason_score]
     elif _NERVOUS_SYSTEM.match(site) or is_blood_cancer:
         found["grade"] = [grade.numbered_grade]
-    elif _URINARY_TRACT.match(site):
-        found["grade"] = [grade.two_tier_grade, grade.numbered_grade, grade.differentiation_grade]
+    elif histology.startswith(_UROTHELIAL):
+        found["grade"] = [
+            grade.two_tier_grade,
+            grade.urothelial_grade,
+            grade.numbered_grade,
+            grade.differentiation_grade,
+        ]
     elif site.startswith(_THYROID) or histology.startswith(_LIPOSARCOMA):
         # Here "well differentiated" names the type.
         found["grade"] = [grade.numbered_grade, grade.two_tier_grade]
@@ -72,6 +77,9 @@ def _read_one(plain: PlainText, name: str, phrases: Sequence[Phrase], ways: Sequ
             for start, end, confidence in phrases
             if (value := normalise(plain.text[start:end]))
         ]
+        if readings and name == "gleason":
+            # Cores and nodules are scored one by one, and registries record the highest.
+            return max(readings, key=lambda reading: int(reading.value))
         if readings:
             fullest = max(readings, key=lambda reading: len(reading.value))
             agree = stage.refines if is_stage else str.__eq__
@@ -89,21 +97,33 @@ def _counts_under(text: str, counts: Sequence[NodeCount], phrases: Sequence[Phra
     return touched
 
 
-def _read_nodes(plain: PlainText, totals: Sequence[Phrase], parts: Sequence[Phrase], sole_tumor: bool) -> dict[str, Reading]:
+def _read_nodes(
+    plain: PlainText, totals: Sequence[Phrase], parts: Sequence[Phrase], sole_tumor: bool
+) -> dict[str, Reading]:
     counts = find_counts(plain.text)
     written_summaries, written_parts = sort_counts(plain.text, counts)
     tagged_totals = _counts_under(plain.text, counts, totals)
-    tagged = _counts_under(plain.text, counts, parts) | tagged_totals
+    tagged_parts = _counts_under(plain.text, counts, parts)
+    tagged = tagged_parts | tagged_totals
     if not tagged:
         return {}
     summaries = [count for count in tagged if count in written_summaries]
     summaries = summaries or [count for count in tagged_totals if count not in written_parts]
+    if not summaries and len(written_parts) > 1 and tagged_totals.keys() - tagged_parts.keys():
+        # The extractor sees a summary where the wording shows a part, and adding it could count nodes twice.
+        return {}
     if sole_tumor:
         summaries = summaries or written_summaries
-    summands = without_repeats(sorted({*tagged, *written_parts} - {*summaries, *written_summaries}))
+    # A tagged count in a spelling that is not known here is a part too; a known one that was set aside is a repeat.
+    unknown = [count for count in tagged if count not in counts and count not in summaries]
+    summands = sorted([*written_parts, *unknown])
     # The extractor reads only some passages, and a sum that misses a part is wrong.
     if not sole_tumor and any(count not in tagged for count in summands):
         summands = []
+    if summaries and contradicts(summaries[0], written_parts):
+        return {}
+    if not summaries and is_doubtful_sum(plain.text, summands, counts):
+        return {}
     readings = {}
     for place, name in enumerate(("nodes_positive", "nodes_examined")):
         stated = [count for count in summaries if add_up([count])[place] is not None]
@@ -136,10 +156,12 @@ def read_findings(
             if confidence >= MIN_CONFIDENCE and 0 <= start < end <= len(text)
         ]
 
-    normalisers = _normalisers(site, histology)
+    normalisers = possible_findings(site, histology)
     readings = {
         name: reading for name, ways in normalisers.items() if (reading := _read_one(plain, name, sure(name), ways))
     }
+    if "her2" in readings and readings["her2"].value == "equivocal" and receptors.is_settled_elsewhere(plain.text):
+        del readings["her2"]
     totals, parts = sure("nodes_total"), sure("nodes_part")
     if "pN" in normalisers and (totals or parts):
         readings |= _read_nodes(plain, totals, parts, sole_tumor)

@@ -9,19 +9,20 @@ MARKERS = {
 }
 RESULT = re.compile(
     r"(?P<negative>\bneg(?:ative)?\b|\b(?:not|non|no|un)[ .-]{0,2}(?:evidence of )?(?:gene )?"
-    r"(?:amplifi|over-?express|express|detect|found|reactiv|stain)[a-z]*|\babsent\b"
+    r"(?:amplifi|over-?express|express|detect|found|reactiv|stain)[a-z]*|\babsent\b|normal expression"
     r"|amplification[ .:]{1,3}(?:is |was )?(?:not [a-z]+|absent|negative)|-ve\b)"
     r"|(?P<equivocal>\b(?:equivocal|borderline|indeterminate)\b)"
     r"|(?P<positive>\bpos(?:i?tive|itivity)?\b|\bamplified\b|\bover-?expressed\b|\+ve\b"
     r"|amplification[ .:]{1,3}(?:is |was )?(?:present|found|detected|identified))"
 )
 PERCENT = re.compile(r"(?P<under>< ?|less than |under )?(?<![\d.])(?P<share>\d{1,3}(?:\.\d)?) ?%")
-HER2_SCORE = re.compile(r"(?<![\d.])([0-3]) ?\+|\bscore(?: of)?[ :=]{0,3}([0-3])\b|(?:[:(] ?|^)(0)(?![\d%]|\.\d)")
+HER2_SCORE = re.compile(r"(?<![\d.])([0-3]) ?\+|\bscore(?: of)?[ :=+]{0,3}([0-3])\b\+?|(?:[:(] ?|^)(0)(?![\d%]|\.\d)")
 SIGN = re.compile(r"(?: receptors?)?[ :]{0,3}\(?([+-])(?=\)|[,;.]| (?:er|pr|her|and)| ?$|(?<=\+) )\)?")
 _ALLRED = re.compile(r"(?:allred|quick)(?: score)?[ :=]{0,3}([0-8])(?! ?\+)|\b([0-8])/8\b")
 _LEADS = re.compile(r"\.? (?:staining )?for\b")
 _DENIED = re.compile(r"\b(?:no|not for|not) (?:evidence of |amplification of (?:the )?)?$")
 _IN_SITU_HYBRIDISATION = re.compile(r"\b(?:[fcs]|dd?-?)?ish\b|amplifi|hybridi")
+_EQUIVOCAL_GENE = re.compile(r"\bf?ish\b[ :)-]{1,4}(?:is |was )?equivocal|equivocal by f?ish\b")
 _NO_RESULT = re.compile(r"pending|to follow|awaited|\bcontrols?\b|not (?:performed|done)")
 
 
@@ -57,11 +58,15 @@ def hormone_status(marker: str, phrase: str) -> str | None:
     leading, clause = _clause(marker, phrase)
     if _NO_RESULT.search(clause):
         return None
-    if worded := leading or _worded(clause):
-        return worded
+    worded = leading or _worded(clause)
     if percent := PERCENT.search(clause):
         share = float(percent["share"])
-        return "negative" if share < 1 or (share == 1 and percent["under"]) else "positive"
+        # In "0% positive cells" the word is no verdict.
+        if share < 1 or (share == 1 and percent["under"]):
+            return "negative"
+        return worded or (None if percent["under"] else "positive")
+    if worded:
+        return worded
     if allred := _ALLRED.search(clause):
         return "positive" if int(allred[1] or allred[2]) >= 3 else "negative"
     return None
@@ -75,7 +80,7 @@ def her2_status(phrase: str) -> str | None:
     worded = leading or _worded(clause)
     score = HER2_SCORE.search(clause)
     if not score:
-        return worded
+        return None if "weakly pos" in clause else worded
     scored = ("negative", "negative", "equivocal", "positive")[int(score[1] or score[2] or score[3])]
     # Older reports call 2+ "weakly positive".
     return scored if worded in (None, scored) or scored == "equivocal" else None
@@ -90,3 +95,8 @@ def her2_gene_status(phrase: str) -> str | None:
     results = [match.lastgroup for match in RESULT.finditer(clause)]
     status = results[-1] if results else leading
     return None if status == "equivocal" else status
+
+
+def is_settled_elsewhere(text: str) -> bool:
+    """Whether an equivocal stain is not the last word: hybridisation is pending, or has another result."""
+    return bool(_IN_SITU_HYBRIDISATION.search(text)) and not _EQUIVOCAL_GENE.search(text)

@@ -4,10 +4,12 @@ import re
 
 from pathcoder.findings.plain import before
 
-_T_BODY = r"(?P<main>is|a(?![a-z])|[0-4](?!\d)|[li](?![s])|(?<=pt)o)(?P<sub>mi|[a-d](?:[12l](?!\d))?)?"
-T_CATEGORY = re.compile(rf"(?<![a-z\d])(?P<prefix>[yr]{{0,2}} ?m?p ?|[yr]{{0,2}})t ?{_T_BODY}(?=y?p? ?n[0-3oxli]|m?(?![a-z\d]))")
+_T_BODY = r"(?P<main>is|a(?![a-z])|[0-4](?!\d)|[li](?![s])|(?<=pt)o(?!m))(?P<sub>mi|[a-d](?:[12l](?!\d))?)?"
+T_CATEGORY = re.compile(
+    rf"(?<![a-z\d])(?P<prefix>[yr]{{0,2}} ?m?p ?|[yr]{{0,2}})t ?{_T_BODY}(?=y?p? ?n[0-3oxli]|m?(?![a-z\d]))"
+)
 N_CATEGORY = re.compile(
-    r"(?P<prefix>[yr]{0,2}p ?|(?<![a-z])[yr]{0,2}|(?<=t[1-4l][a-d]))n ?(?:\(sn\) ?)?"
+    r"(?P<prefix>[yr]{0,2}p ?|(?<![a-z])[yr]{0,2}|(?<=t[1-4l][a-d])|(?<=tl))n ?(?:\(sn\) ?)?"
     r"(?P<main>[0-3oli])(?P<sub>mi|[a-c])?(?=p?m[01ox]|sn|c?(?![a-z\d]))(?: ?\(sn\))?(?: ?\((?P<cells>i ?[+-])\))?"
 )
 _CLINICAL = re.compile(r"\b[yr]?c[tn] ?[0-4]")

@@ -6,9 +6,9 @@ from functools import partial
 
 from pathcoder.findings import stage
 from pathcoder.findings.node_counts import NodeCount, find_counts, tallies
-from pathcoder.findings.nodes import add_up, sort_counts
+from pathcoder.findings.nodes import add_up, contradicts, is_doubtful_sum, sort_counts
 from pathcoder.findings.plain import PlainText, before
-from pathcoder.findings.sections import Sections
+from pathcoder.findings.sections import Sections, is_about_the_past
 from pathcoder_training.findings import mentions
 from pathcoder_training.findings.mentions import Mention
 
@@ -20,15 +20,17 @@ _FINDERS: dict[str, tuple[Callable[[str], Iterable[Mention]], re.Pattern[str]]] 
     "pT": (mentions.t_mentions, re.compile(r"tnm|pt ?[^a-z .x]|t stage|\(pt\)")),
     "pN": (mentions.n_mentions, re.compile(r"\A(?!.*n ?x).*(?:tnm|pn ?[^a-z .]|n stage|\(pn\))")),
     "gleason": (mentions.gleason_mentions, re.compile("gleason")),
-    "er": (partial(mentions.receptor_mentions, "er"), re.compile(r"estrogen|er/pr")),
-    "pr": (partial(mentions.receptor_mentions, "pr"), re.compile(r"progest|er/pr")),
-    "her2": (partial(mentions.receptor_mentions, "her2"), re.compile(r"her[ -]?2")),
+    "er": (partial(mentions.receptor_mentions, "er"), re.compile(r"estrogen|er/pr|\ber ?:")),
+    "pr": (partial(mentions.receptor_mentions, "pr"), re.compile(r"progest|er/pr|\bpgr\b|\bpr ?:")),
+    "her2": (partial(mentions.receptor_mentions, "her2"), re.compile(r"her[ -]{0,2}2|erb-?b")),
 }
-_PAST = re.compile(r"(?:history of|h/o|status post|s/p|previously diagnosed|prior diagnosis of)[^.:]{0,50}$")
-_UNTICKED = re.compile(r"(?:_{2,}|\[ ?\]|\( ?\)|[\u2610\u25a1]) ?$")
+_BOX = re.compile(r"(?:_{3,}|\[ ?\]|\( ?\)|[\u2610\u25a1])")
+_UNTICKED = re.compile(_BOX.pattern + " ?$")
 _TICKED = re.compile(r"[\[(_] ?x ?[\])_]|[\u2611\u2612]")
 _AWAITED = re.compile(r"(?:estrogen|progest|er/pr|her[ -]?2).{0,80}(?:pending|ordered|will be|to follow)")
-_NODES_COUNTED = re.compile(r"(?:\d|one|two|three|four|five|six|seven|eight|nine|ten|teen) (?:lymph )?node|nodes?.{0,25}\d")
+_NODES_COUNTED = re.compile(
+    r"(?:\d|one|two|three|four|five|six|seven|eight|nine|ten|teen) (?:lymph )?node|nodes?.{0,25}\d"
+)
 _BLADDER = re.compile(r"urothelial|transitional cell|cystoprostatectomy")
 _LIST_GAP = 130
 _TWO_TIER = {"G1": "low", "G2": "low", "G3": "high", "G4": "high"}
@@ -65,9 +67,12 @@ def _locate(key: str, text: str, sections: Sections, label: str | None) -> list[
     current = [
         mention
         for mention in _without_lists(found)
-        if not _PAST.search(lead := before(text, mention.start, 70)) and not _UNTICKED.search(lead)
+        if not is_about_the_past(text, mention.start)
+        and not _UNTICKED.search(before(text, mention.start, 6))
+        and not _BOX.search(text, mention.start, mention.end)
     ]
-    stated = [mention for mention in current if sections.kind_at(mention.start) != "history"]
+    # A resection's history often carries the markers of the same tumour's biopsy.
+    stated = [mention for mention in current if is_marker or sections.kind_at(mention.start) != "history"]
     if not stated:
         # A history section has no clear end, so what agrees with the label there may be a diagnosis after all.
         return None if _TICKED.search(text) or current else []
@@ -85,19 +90,27 @@ def _count_spans(text: str, counts: Sequence[NodeCount]) -> list[Span]:
     """A count that ends in a tally is taught by the tally alone, which is short."""
     spans = []
     for start, end, *_ in counts:
-        tally = next(tallies(text[start:end]), None)
+        phrase = text[start:end]
+        tally = next((each for each in tallies(phrase) if "/" in phrase[each.start : each.end]), None)
         spans.append((start + tally.start, start + tally.end) if tally else (start, end))
     return spans
 
 
 def _locate_nodes(text: str, labels: Mapping[str, str]) -> dict[str, list[Span]]:
-    summaries, parts = sort_counts(text, find_counts(text))
+    counts = find_counts(text)
+    summaries, parts = sort_counts(text, counts)
     if not summaries and not parts:
         return {} if _NODES_COUNTED.search(text) else {"nodes_total": [], "nodes_part": []}
     wanted = labels.get("nodes_positive"), labels.get("nodes_examined")
 
+    is_doubtful = contradicts(summaries[0], parts) if summaries else is_doubtful_sum(text, parts, counts)
+    if is_doubtful and wanted[1] is None:
+        return {}
+
     def fits(counts: Sequence[NodeCount]) -> bool:
-        return all(value is None or label in (None, str(value)) for value, label in zip(add_up(counts), wanted, strict=True))
+        return all(
+            value is None or label in (None, str(value)) for value, label in zip(add_up(counts), wanted, strict=True)
+        )
 
     if not fits(summaries[:1] or parts):
         return {"nodes_part": _count_spans(text, parts)} if parts and fits(parts) else {}
@@ -130,7 +143,8 @@ def locate_findings(text: str, labels: Mapping[str, str]) -> dict[str, list[Span
 
 _LENGTH = r"(?P<length>\d{1,3}(?:[.,]\d{1,2})?(?: ?(?:[cm]m )?x ?\d{1,3}(?:[.,]\d{1,2})?){0,2} ?[cm]m)\b"
 _SIZE = re.compile(
-    r"(?:tumou?r size|size of (?:the )?(?:invasive )?(?:tumou?r|carcinoma)|(?:maximum|greatest) tumou?r (?:diameter|dimension)"
+    r"(?:tumou?r size|size of (?:the )?(?:invasive )?(?:tumou?r|carcinoma)|(?:maximum|greatest) tumou?r "
+    r"(?:diameter|dimension)"
     r"|(?:tumou?r|carcinoma) measur(?:es|ing))(?:(?!margin|node|specimen|over |than )[^\d<>]){0,45}" + _LENGTH
 )
 _SIZE_IN_DIAGNOSIS = re.compile(

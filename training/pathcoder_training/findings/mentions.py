@@ -17,15 +17,19 @@ class Mention(NamedTuple):
 
 _OTHER_LESION_BEFORE = re.compile(
     r"(?:in[ .-]{1,2}situ|dcis|lcis|intraductal|dysplasia|intraepithelial neoplasia|\b[cv]in\b|panin|fibrosis|hepatitis"
-    r"|steatosis|inflammat|activity|regression|response|gleason|budding)(?:(?!invasive|infiltrating|histologic grade|overall|nottingham).)*$"
+    r"|steatosis|inflammat|activity|regression|response|gleason|budding)(?:(?!invasive|infiltrating"
+    r"|histologic grade|overall|nottingham).)*$"
 )
 _OTHER_LESION_AFTER = re.compile(
-    r"[ .,)-]{0,3}(?:[a-z]+\.? ){0,2}(?:dysplas|atypia|intraepi|p\.?i\.?n\b|prostatic|dcis|carcinoma in[ -]situ|squamous intra"
+    r"[ .,)-]{0,3}(?:[a-z]+\.? ){0,2}(?:dysplas|atypia|intraepi|p\.?i\.?n\b|prostatic|dcis|carcinoma in[ -]situ"
+    r"|squamous intra"
     r"|fibrosis|steato|panin|group|neuroendocrine component)"
 )
 _GRADE_COMPONENT = re.compile(r"(?:nuclear|architectur[a-z]*|mitotic|tubul[a-z]*|cytologic(?:al)?|\bash)[ .]{1,2}$")
 _KIDNEY = re.compile(r"fuhrman|furhman|renal\.? cell|nephrectomy")
-_GRADE_CONTEXT = re.compile(r"grad(?:e|ing)\b[^.]{0,30}\.? ?$|(?:carcinoma|\bp?t[1-4l][a-c]?|\bp?m[0xo]|/3)\b[^.]{0,22}$")
+_GRADE_CONTEXT = re.compile(
+    r"grad(?:e|ing)\b[^.]{0,30}\.? ?$|(?:carcinoma|\bp?t[1-4l][a-c]?|\bp?m[0xo]|/3)\b[^.]{0,22}$"
+)
 _GRADE_CONTEXT_AFTER = re.compile(r"[ :,(;-]{1,4}(?:well|moder|poor|p?t[1-4]|l[01o]\b)")
 _CASSETTE_RANGE = re.compile(r"(?:cassettes?|blocks?|slides?|sections?|submitted)[^.]{0,20}$")
 
@@ -43,9 +47,9 @@ def grade_mentions(text: str) -> Iterator[Mention]:
                 _OTHER_LESION_BEFORE.search(lead[-45:]) or _OTHER_LESION_AFTER.match(text, match.end())
             ):
                 continue
-            if (_GRADE_COMPONENT.search(lead) and not nuclear_grade_counts) or match[0].startswith("figo"):
+            if _GRADE_COMPONENT.search(lead) and not nuclear_grade_counts:
                 continue
-            is_bare_g = pattern is grade.NUMBERED and not match[0].startswith(("grad", "who"))
+            is_bare_g = pattern is grade.NUMBERED and not match[0].startswith(("grad", "who", "worst"))
             in_context = _GRADE_CONTEXT.search(lead) or _GRADE_CONTEXT_AFTER.match(text, match.end())
             if is_bare_g and (not in_context or _CASSETTE_RANGE.search(lead)):
                 continue
@@ -54,9 +58,13 @@ def grade_mentions(text: str) -> Iterator[Mention]:
 
 
 _STAGING = re.compile(r"stag(?:e|ing)|tnm|ajcc|classification|\(p[tn]\)")
-_CLINICAL = re.compile(r"(?:clinical(?:ly)?(?: stage| staging)?[ .:]{0,3}(?:\w+ )?|\b[cu] ?|\b[cu]t\w{1,3}[ ,]{0,2})$")
+_CLINICAL = re.compile(
+    r"(?:(?:clinical(?:ly)?|imaging|radiologic(?:al)?)(?: stage| staging)?[ .:]{0,3}(?:\w+ )?|\b[cu] ?"
+    r"|\b[cu]t\w{1,3}[ ,]{0,2})$"
+)
 _N_FOLLOWS = re.compile(r"(?:\(\w{1,2}\))?[ ,.;/]{0,3}p?n ?[0-3xol](?![d-ln-z])")
 _T_PRECEDES = re.compile(r"(?<![a-z])[yr]?p?t ?[0-4xl][a-d]?[12]?(?: ?\(\w{1,2}\))?[ ,.;/]{0,3}$")
+_VESSEL_CODE = re.compile(r"\b[lv] ?[0-2ox][ ,;.]{0,3}$")
 _STAGE_ENDS = re.compile(r"[ ,.;/]{0,3}p?m ?[01xo]\b|[.,;]| ?\(| ?$")
 _WORD_TAIL = re.compile(r"[a-z\d]{0,12}")
 _WORD_HEAD = re.compile(r"[a-z\d]{0,12}$")
@@ -85,7 +93,9 @@ def n_mentions(text: str) -> Iterator[Mention]:
         could_be_a_word = match["main"].isalpha() and not match["sub"]
         after_t = _T_PRECEDES.search(lead)
         if "p" in match["prefix"]:
-            stated = not (could_be_a_word and " " in match[0][:4]) and match[0] != "pni"
+            # In lower case, "Pn0" after "L0, V0" (no perineural invasion) is spelled like pN0.
+            is_perineural = match[0] == "pni" or _VESSEL_CODE.search(lead)
+            stated = not (could_be_a_word and " " in match[0][:4]) and not is_perineural
         elif could_be_a_word:
             stated = bool(after_t and _STAGE_ENDS.match(text, match.end()))
         else:
@@ -96,8 +106,8 @@ def n_mentions(text: str) -> Iterator[Mention]:
 
 
 _GLEASON = re.compile(
-    r"gleason(?:(?!gleason|tertiary|pattern \d|percent|%).){0,50}?"
-    rf"(?:(?:(?:10|[6-9])[ .=(]{{1,4}})?{PATTERNS.pattern}|(?<![\d/.])(?:10|[6-9])(?![\d%]|\.\d| ?[cm]m))"
+    r"gleason(?:(?!gleason|tertiary|percent|%|\. [a-z]\. (?!total|primary|secondary)).){0,50}?"
+    rf"(?:(?:(?:10|[6-9])[ .=(]{{1,4}})?{PATTERNS.pattern}|(?<![\d/.])(?:10|[6-9])(?:110)?(?![\d%]|\.\d| ?[cm]m))"
 )
 
 
@@ -108,16 +118,27 @@ def gleason_mentions(text: str) -> Iterator[Mention]:
 
 
 _LEADING_RESULT = re.compile(
-    r"(?:\b(?:positive|negative|equivocal)\.? (?:staining )?for\b(?:(?!positive|negative|tumor|carcinoma|malig|metast)[^;:]){0,50}"
+    r"(?:\b(?:positive|negative|equivocal)\.? (?:staining )?for\b(?:(?!positive|negative|tumor|carcinoma|malig"
+    r"|metast)[^;:]){0,50}"
     r"|\bno (?:amplification of (?:the )?)?)$"
 )
 _NOT_A_RESULT = re.compile(
-    r"pending|order|will be|control|defined|consider|request|to follow|criteria|guideline|scoring|approved|\bif\b|patients"
+    r"pending|will be|(?<!previously )order|control|defined|consider|request|to follow|criteria|guideline|scoring"
+    r"|approved|\bif\b|patients"
     r"|lymph|margin|ki-?67|cadherin|receptors? assay will|using appropriate"
 )
-_REFERENCE_AFTER = re.compile(r"[ .:(=]{0,3}(?:[<>]=? ?\d+\.\d|is defined|if\b|when\b|=|and negative|or negative|controls?\b)|/neg")
-_REFERENCE_BEFORE = re.compile(r"(?:\ba positive|controls?(?: tissues?)?(?: for)?|\bif|criteria for|range|patients with)[ .:]{1,3}$")
-_HER2_GENE_RESULT = re.compile(r"\b(?:fish|cish|sish|ish)\b[^.;]{0,30}?(?:(?:not |non-?)?amplified|negative|positive)")
+_REFERENCE_AFTER = re.compile(
+    r"[ .:(=]{0,3}(?:[<>]=? ?\d+\.\d|is defined|if\b|when\b|=|and negative|or negative|controls?\b)|/neg"
+)
+_REFERENCE_BEFORE = re.compile(
+    r"(?:(?:\ba positive|\bif|criteria for|patients with)[ .:]{1,3}|(?:controls?|reference range"
+    r"|normal ducts)\b[^.)]{0,40})$"
+)
+_HER2_GENE_RESULT = re.compile(
+    r"\b[fcs]?ish\b[^.;]{0,30}?(?:(?:not |non-?)?amplified|negative|positive)"
+    r"|(?:(?:not |non-?)?amplified|negative|positive) (?:by|on) [fcs]?ish\b|\b(?:not |non-?)amplified"
+)
+_ENDS_A_LIST = re.compile(r":|results?\b|\. $")
 _RESULT_REACH = 90
 
 
@@ -132,7 +153,17 @@ def _receptor_span(text: str, marker: str, named: re.Match[str]) -> tuple[int, i
         return named.start() - len(leading[0]), named.end()
     reach = named.end() + _RESULT_REACH
     if again := receptors.MARKERS[marker].search(text, named.end(), reach):
-        reach = again.start()
+        # "Estrogen receptor (ER)" names it once.
+        reach = (
+            reach
+            if text[again.start() - 1 : again.end() + 1] == f"({again[0]})" and marker != "her2"
+            else again.start()
+        )
+    for other in receptors.MARKERS.values():
+        # Another marker shares this one's result only where the two are listed together.
+        for later in other.finditer(text, named.end(), reach):
+            if _ENDS_A_LIST.search(text, named.end(), later.start()):
+                reach = min(reach, later.start())
     worded = receptors.RESULT.search(text, named.end(), reach)
     figure = (receptors.HER2_SCORE if marker == "her2" else receptors.PERCENT).search(text, named.end(), reach)
     results = sorted((match for match in (worded, figure) if match), key=re.Match.start)
@@ -152,7 +183,7 @@ def receptor_mentions(marker: str, text: str) -> Iterator[Mention]:
                 value = receptors.hormone_status(marker, phrase)
             else:
                 value = receptors.her2_gene_status(phrase) or receptors.her2_status(phrase)
-                gene = _HER2_GENE_RESULT.search(text, span[1], span[1] + 60)
+                gene = _HER2_GENE_RESULT.search(text, span[1], span[1] + 70)
                 if gene and value == "equivocal" and (gene_value := receptors.her2_gene_status(gene[0])):
                     yield Mention(*gene.span(), gene_value)
             if value:
