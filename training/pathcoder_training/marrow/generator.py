@@ -5,17 +5,18 @@ A profile decides what is true of the marrow. The labels come from what the text
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
 
 from pathcoder.marrow import labels
 from pathcoder_training.marrow.case import Case
-from pathcoder_training.marrow.grammar import Forbidden, Grammar, Template, parse
+from pathcoder_training.marrow.grammar import WORD, Forbidden, Grammar, Template, parse
 from pathcoder_training.marrow.profiles import BANK, NOTHING, Profile, read_layout, read_profiles, read_table
 
 OTHER_TEXT_SHARE = 0.04
-SYNOPSIS_SHARE = 0.45
+NARRATIVE_SHARE = 0.2
+SYNOPSIS_SHARE = 0.5
 _VARIANT_SHARES = {"british": 0.3, "shorthand": 0.08, "other_spellings": 0.06}
 _DIFFERENTIAL = "differential"
 _BEFORE_THE_MARROW = ("clinical", "peripheral")
@@ -34,6 +35,8 @@ def generate(count: int, seed: int = 0) -> list[Case]:
 def generate_one(random: Random) -> Case:
     if random.random() < OTHER_TEXT_SHARE:
         return generate_other_text(random)
+    if random.random() < NARRATIVE_SHARE:
+        return _narrative(random)
     draft = _Draft(_bank(), random)
     text = draft.synopsis() if random.random() < SYNOPSIS_SHARE else draft.prose()
     return _settled(Case.marked(respell(text, random), draft.marks))
@@ -43,6 +46,24 @@ def generate_other_text(random: Random) -> Case:
     """A text that is not about marrow."""
     sentences = [_sentence(_bank().grammar.word("other_text", random)) for _ in range(random.choice((1, 1, 2, 3)))]
     return Case(respell(" ".join(sentences), random), frozenset())
+
+
+def _narrative(random: Random) -> Case:
+    """A description that was written whole, in the manner of a case report."""
+    grammar = _bank().grammar
+    line = random.choice(grammar.rules["narrative"].forms[WORD])
+    case = Case.marked(" ".join(map(_sentence, grammar.say(line, random).split(". "))), line.marks)
+    return replace(case, text=respell(surround(case, random), random))
+
+
+def surround(case: Case, random: Random) -> str:
+    """The case's text, at times with words before or after it that change no label."""
+    text = case.text
+    if case.is_marrow and random.random() < 0.25:
+        text = f"{_sentence(_bank().grammar.word('harmless_opening', random))} {text}"
+    if case.is_marrow and random.random() < 0.25:
+        text = f"{text.removesuffix('.')}. {_sentence(_bank().grammar.word('harmless_ending', random))}"
+    return text
 
 
 def respell(text: str, random: Random) -> str:

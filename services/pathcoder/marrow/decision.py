@@ -1,0 +1,52 @@
+"""From probabilities to a consistent set of labels, and whether someone should check it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pathcoder.marrow.labels import ACUTE, ALL, AML, IMPLIES, INADEQUATE, NEOPLASMS, NORMAL
+
+# A label this close to the threshold could have gone either way.
+UNSURE_MARGIN = 0.2
+# A missed neoplasm is the worst fault, so far less doubt is let through.
+POSSIBLE_NEOPLASM = 0.05
+# Text less surely about a marrow than this keeps its labels, but is checked.
+SURELY_MARROW = 0.9
+
+
+@dataclass(frozen=True)
+class Decision:
+    # Likeliest first.
+    labels: dict[str, float]
+    review_reasons: list[str]
+
+
+def decide(probabilities: Mapping[str, float], marrow_probability: float, threshold: float) -> Decision:
+    if marrow_probability < 0.5:
+        return Decision({}, ["not_marrow"])
+    labels = {name: chance for name, chance in probabilities.items() if chance >= threshold}
+    unsure = not labels or any(abs(chance - threshold) < UNSURE_MARGIN for chance in probabilities.values())
+    if not labels:
+        best = max(probabilities, key=probabilities.__getitem__)
+        labels = {best: probabilities[best]}
+    for name, implied in IMPLIES.items():
+        if name in labels and implied in probabilities:
+            labels[implied] = max(labels[name], probabilities[implied])
+    if AML in labels or ALL in labels:
+        labels.pop(ACUTE, None)
+    contradicted = _contradicted(labels)
+    neoplasm_chance = max((probabilities[name] for name in NEOPLASMS & probabilities.keys()), default=0)
+    reasons = {
+        "low_confidence": unsure or marrow_probability < SURELY_MARROW,
+        "conflicting_labels": bool(contradicted),
+        "possible_neoplasm": not NEOPLASMS & labels.keys() and neoplasm_chance >= POSSIBLE_NEOPLASM,
+    }
+    kept = sorted(labels.keys() - contradicted, key=lambda name: (-labels[name], name))
+    return Decision({name: labels[name] for name in kept}, [reason for reason, holds in reasons.items() if holds])
+
+
+def _contradicted(labels: Mapping[str, float]) -> set[str]:
+    contradicted = {NORMAL} if NORMAL in labels and labels.keys() & {*NEOPLASMS, INADEQUATE} else set()
+    opposites = ("hypercellular", "hypocellular")
+    if all(name in labels for name in opposites):
+        contradicted.add(min(opposites, key=labels.__getitem__))
+    return contradicted

@@ -1,0 +1,114 @@
+"""A cleaned synopsis as `field: description` pairs, and the orders in which they are read."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from random import Random
+
+from pathcoder.marrow.noise import noise_spans
+
+Span = tuple[int, int]
+
+
+def _known_headings() -> str:
+    lines = files(__package__).joinpath("headings.txt").read_text(encoding="utf-8").splitlines()
+    patterns = (line.replace(" ?", r"\s?").replace(" ", r"\s{1,4}") for line in lines if not line.startswith("#"))
+    return "|".join(patterns)
+
+
+# An export may have glued a heading to the word before it.
+_KNOWN = re.compile(rf"(?:(?<![\w-])|(?<=[a-z])(?=[A-Z]))(?i:{_known_headings()})[ \t]{{0,4}}:")
+# Any other heading must open its line and keep to one case, unlike the end of a description that was wrapped.
+_LINE_OPENING = re.compile(
+    r"(?<![^\r\n])[ \t]{0,40}"
+    r"(?:[A-Z][A-Z &/,()-]{1,60}|[A-Z][a-z]{1,20}(?:[ &/,-]{1,3}[A-Za-z][a-z]{0,20}){0,5}):(?=\s|$)"
+)
+_WORD = re.compile(r"\w+(?:[.:'’/-]\w+)*[%+]*")  # noqa: RUF001
+_EDGES = " .,;|•*-"
+
+
+@dataclass(frozen=True)
+class Field:
+    # Empty for the text before the first heading, which is all of a piece of prose.
+    name: str
+    description: Span
+
+
+class Synopsis:
+    """Cleaning blanks text out instead of deleting it, so offsets are those of the caller's own text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = _cleaned(text)
+        headings = _headings(self._text)
+        ends = [*(start for start, _ in headings), len(text)]
+        self._opening = Field("", (0, ends[0]))
+        named = [
+            Field(_tidy(self._text[start : end - 1]).lower(), (end, next_start))
+            for (start, end), next_start in zip(headings, ends[1:], strict=True)
+        ]
+        # Sorted, so that nothing depends on the order in which the fields came.
+        self.fields = sorted(named, key=lambda field: self._written(field).lower())
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each field's name and description, in the order in which they came."""
+        fields = sorted([self._opening, *self.fields], key=lambda field: field.description)
+        pairs = [(field.name, _tidy(self._text[slice(*field.description)])) for field in fields]
+        return [pair for pair in pairs if any(pair)]
+
+    def orders(self, count: int) -> list[list[Field]]:
+        """`count` different orders of the fields, or all there are. The same content gives the same orders."""
+        random = Random(self.render(self.fields).lower())
+        size = len(self.fields)
+        wanted = min(count, math.factorial(min(size, count)))
+        chosen: dict[tuple[int, ...], None] = {}
+        while len(chosen) < wanted:
+            chosen[tuple(random.sample(range(size), size))] = None
+        return [[self.fields[index] for index in order] for order in chosen]
+
+    def render(self, order: Sequence[Field], without: Span | None = None) -> str:
+        """The model's input. Text with no heading stays first, or it would read as part of another field."""
+        return " ".join(filter(None, (self._written(field, without) for field in (self._opening, *order))))
+
+    def words(self) -> list[Span]:
+        """Where each word of the descriptions stands."""
+        fields = (self._opening, *self.fields)
+        return sorted(word.span() for field in fields for word in _WORD.finditer(self._text, *field.description))
+
+    def _written(self, field: Field, without: Span | None = None) -> str:
+        start, end = field.description
+        if without and start <= without[0] < end:
+            description = _tidy(f"{self._text[start : without[0]]} {self._text[without[1] : end]}")
+        else:
+            description = _tidy(self._text[start:end])
+        return f"{field.name}: {description}." if field.name else description and f"{description}."
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.replace("&", " and ").split()).rstrip(_EDGES).lstrip(" ;|•*")
+
+
+def _cleaned(text: str) -> str:
+    """Noise is sought between known headings, so that a signature cannot run on into the next field."""
+    bounds = [0, *(match.start() for match in _KNOWN.finditer(text)), len(text)]
+    characters = list(text)
+    for start, end in itertools.pairwise(bounds):
+        for noise_start, noise_end in noise_spans(text, start, end):
+            characters[noise_start:noise_end] = " " * (noise_end - noise_start)
+    return "".join(characters)
+
+
+def _headings(text: str) -> list[Span]:
+    """Each heading with its colon. Of two that overlap, the one that starts first is taken."""
+    found = [match.span() for pattern in (_KNOWN, _LINE_OPENING) for match in pattern.finditer(text)]
+    return list(_apart(sorted(found, key=lambda span: (span[0], -span[1]))))
+
+
+def _apart(spans: list[Span]) -> Iterator[Span]:
+    reached = 0
+    for start, end in spans:
+        if start >= reached:
+            reached = end
+            yield start, end

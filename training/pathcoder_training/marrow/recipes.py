@@ -1,0 +1,68 @@
+"""The two ways to train: the default model from generated text, and a lab's model from its own cases."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import torch
+
+from pathcoder.errors import InputError
+from pathcoder.marrow.labels import STANDARD
+from pathcoder_training.marrow.batches import Mixture
+from pathcoder_training.marrow.case import Case
+from pathcoder_training.marrow.case_files import DEVELOPMENT_CASES, WRITTEN_CASES, read_cases
+from pathcoder_training.marrow.network import Checkpoint
+from pathcoder_training.marrow.scores import Scores, score
+from pathcoder_training.marrow.splits import monte_carlo_split
+from pathcoder_training.marrow.train import train
+from pathcoder_training.settings import Schedule
+
+MIN_CASES = 10
+
+
+def train_default(base: str, layers: int, schedule: Schedule, other_texts: Sequence[str], seed: int) -> Checkpoint:
+    torch.manual_seed(seed)
+    model = Checkpoint.from_base(base, layers, STANDARD)
+    mixture = Mixture(read_cases([WRITTEN_CASES]), generated_share=0.75, other_texts=other_texts, token_noise=0.04)
+    train(model, mixture, read_cases([DEVELOPMENT_CASES]), schedule, seed)
+    return model
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The defaults are the paper's, with the learning rate that its code uses."""
+
+    epochs: int = 10
+    batch_size: int = 16
+    learning_rate: float = 5e-5
+    # Generated cases keep the labels, and the sense of what is no marrow, that the lab's cases do not show.
+    generated_share: float = 0.25
+    seed: int = 0
+
+    def schedule(self, case_count: int) -> Schedule:
+        steps = math.ceil(case_count / (1 - self.generated_share) / self.batch_size)
+        return Schedule(
+            steps * self.epochs, self.batch_size, self.learning_rate, warmup_share=0.1, checkpoint_steps=steps
+        )
+
+
+def fine_tune(model: Checkpoint, cases: Sequence[Case], tuning: Tuning) -> tuple[Scores, Scores]:
+    """Train `model` in place on four fifths of the cases. Returns its scores on the rest, before and after."""
+    if len(cases) < MIN_CASES:
+        raise InputError(f"training needs at least {MIN_CASES} labelled cases, and there are {len(cases)}")
+    training, validation = monte_carlo_split(cases, Random(tuning.seed))
+    torch.manual_seed(tuning.seed)
+    model.add_labels(label for case in cases for label in case.labels)
+    if not model.settings.labels:
+        raise InputError("no case has a label to learn")
+    before = score(model, validation)
+    train(model, Mixture(training, tuning.generated_share), validation, tuning.schedule(len(training)), tuning.seed)
+    return before, score(model, validation)
+
+
+def cross_validate(
+    start: Callable[[], Checkpoint], cases: Sequence[Case], tunings: Sequence[Tuning]
+) -> Iterator[Scores]:
+    """Each tuning's validation scores, from a fresh model and the split that its seed gives."""
+    return (fine_tune(start(), cases, tuning)[1] for tuning in tunings)

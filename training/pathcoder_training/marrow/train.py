@@ -1,0 +1,68 @@
+"""Multi-label fine-tuning that keeps the best epoch by micro F1."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from pathcoder_training.loop import Batch, fit
+from pathcoder_training.marrow.batches import Batches, Mixture
+from pathcoder_training.marrow.case import Case
+from pathcoder_training.marrow.network import Checkpoint
+from pathcoder_training.marrow.scores import score
+from pathcoder_training.settings import Schedule
+
+_THRESHOLDS = (0.5, 0.4, 0.6, 0.3, 0.7)
+# On a validation set of a few hundred cases, a smaller gain than this is chance.
+_WORTH_MOVING_THRESHOLD = 0.005
+# Generated text is easy to fit exactly, which would make the model sure of itself on text that is not.
+_SMOOTHING = 0.002
+
+
+def train(model: Checkpoint, mixture: Mixture, validation: Sequence[Case], schedule: Schedule, seed: int = 0) -> None:
+    """Train `model` in place. An epoch is `schedule.checkpoint_steps` steps; with no validation the last is kept."""
+    torch.manual_seed(seed)
+    network = model.network
+    epochs: list[float] = []
+    best: dict[str, Tensor] = {}
+
+    def losses(batch: Batch) -> dict[str, Tensor]:
+        logits, _ = network(batch["input_ids"], batch["attention_mask"])
+        targets = batch["targets"].clamp(_SMOOTHING / 4, 1 - _SMOOTHING)
+        total = binary_cross_entropy_with_logits(logits.float(), targets, batch["counted"], reduction="sum")
+        return {"labels": total / len(logits)}
+
+    def keep_if_best(step: int) -> None:
+        epochs.append(round(score(model, validation).micro.f1, 4))
+        if epochs[-1] == max(epochs):
+            best.update({name: weights.detach().clone() for name, weights in network.state_dict().items()})
+
+    with tempfile.TemporaryDirectory() as scratch:
+        batches = Batches(model, mixture, schedule.batch_size, seed)
+        fit(network, batches, losses, schedule, Path(scratch, "marrow.pt"), keep_if_best if validation else None)
+    if best:
+        network.load_state_dict(best)
+        _choose_threshold(model, validation)
+    model.history.append(
+        {
+            "cases": len(mixture.cases),
+            "generated_share": mixture.generated_share,
+            "validation_cases": len(validation),
+            "schedule": asdict(schedule),
+            "seed": seed,
+            "micro_f1_by_epoch": epochs,
+            "validation": score(model, validation).summary() if validation else None,
+        }
+    )
+
+
+def _choose_threshold(model: Checkpoint, validation: Sequence[Case]) -> None:
+    gains = {}
+    for threshold in _THRESHOLDS:
+        model.settings = replace(model.settings, threshold=threshold)
+        gains[threshold] = score(model, validation).micro.f1 - _WORTH_MOVING_THRESHOLD * (threshold != 0.5)
+    model.settings = replace(model.settings, threshold=max(gains, key=gains.__getitem__))
