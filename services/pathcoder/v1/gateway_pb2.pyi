@@ -113,7 +113,7 @@ class LabelSynopsisRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., order_count: _Optional[int] = ..., explain: _Optional[bool] = ..., embed: _Optional[bool] = ...) -> None: ...
 
 class LabelSynopsisResponse(_message.Message):
-    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error")
+    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error", "similar_cases")
     ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
     NEEDS_REVIEW_FIELD_NUMBER: _ClassVar[int]
@@ -121,6 +121,7 @@ class LabelSynopsisResponse(_message.Message):
     LABELS_FIELD_NUMBER: _ClassVar[int]
     EMBEDDING_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    SIMILAR_CASES_FIELD_NUMBER: _ClassVar[int]
     id: str
     model_version: str
     needs_review: bool
@@ -128,7 +129,18 @@ class LabelSynopsisResponse(_message.Message):
     labels: _containers.RepeatedCompositeFieldContainer[Label]
     embedding: _containers.RepeatedScalarFieldContainer[float]
     error: _common_pb2.Error
-    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ...) -> None: ...
+    similar_cases: _containers.RepeatedCompositeFieldContainer[SimilarCase]
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., similar_cases: _Optional[_Iterable[_Union[SimilarCase, _Mapping]]] = ...) -> None: ...
+
+class SimilarCase(_message.Message):
+    __slots__ = ("id", "similarity", "labels")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    SIMILARITY_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    similarity: float
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[str] = ..., similarity: _Optional[float] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Label(_message.Message):
     __slots__ = ("name", "probability", "influences")

@@ -1,0 +1,3 @@
+from pathcoder.cli import main
+
+main(prog_name="pathcoder")

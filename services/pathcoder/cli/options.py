@@ -1,0 +1,53 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pathcoder.api import connect, load
+
+Command = Callable[..., None]
+
+PEM = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+models = click.option(
+    "--models",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A model bundle to use instead of the built-in one.",
+)
+device = click.option(
+    "--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True, help="cuda needs an fp16 bundle."
+)
+workers = click.option("--workers", type=click.IntRange(1), help="Inputs computed at once.  [default: one a core]")
+
+_CONNECTION = {
+    "token": click.option("--token", help="The server's bearer token. Safer as PATHCODER_TOKEN."),
+    "tls": click.option("--tls", is_flag=True, help="Use TLS, trusting the public authorities."),
+    "tls_ca": click.option("--tls-ca", type=PEM, help="Use TLS, trusting this authority."),
+    "tls_cert": click.option("--tls-cert", type=PEM, help="This client's certificate, for mutual TLS."),
+    "tls_key": click.option("--tls-key", type=PEM, help="That certificate's key."),
+}
+_server = click.option("--server", metavar="HOST:PORT", help="Use a running gateway instead of local models.")
+
+
+def with_client(command: Command) -> Command:
+    """Add the options that choose local models or a server, and pass the command a `client` for them."""
+
+    @wraps(command)
+    def run(server: str | None, **options: Any) -> None:
+        local = {name: options.pop(name) for name in ("models", "device", "workers")}
+        connection = {name: options.pop(name) for name in _CONNECTION}
+        source = click.get_current_context().get_parameter_source
+        for name in local if server else ():
+            if source(name) == click.core.ParameterSource.COMMANDLINE:
+                raise click.UsageError(f"--{name} cannot be used with a server, which runs its own models.")
+        with connect(server, **connection) if server else load(**local) as client:
+            command(client=client, **options)
+
+    decorated: Command = run
+    for option in reversed([models, device, workers, _server, *_CONNECTION.values()]):
+        decorated = option(decorated)
+    return decorated

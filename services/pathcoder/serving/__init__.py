@@ -1,0 +1,1 @@
+"""Runs the flows: in this process, as gRPC services, or as their client."""
