@@ -1,5 +1,7 @@
 """The marrow model from a checkpoint into a bundle, and back."""
 
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import torch
@@ -30,10 +32,11 @@ def export_marrow(model: Checkpoint, bundle_folder: Path, precision: Precision =
             for sequence, mask in zip(sequences, masks, strict=True)
         ]
     axes = {name: {0: "batch", 1: "tokens"} for name in samples[0]}
-    differences = {
-        "encoder": export_encoder(network.encoder, sequences, folder / "encoder.onnx", precision),
-        "head": export_graph(network.head, samples, axes, ["logits", "embedding"], folder / "head.onnx", precision),
-    }
+    differences = {"encoder": export_encoder(network.encoder, sequences, folder / "encoder.onnx", precision)}
+    # ONNX Runtime's optimiser prints that it cannot infer the head's shapes, which it does not need.
+    with redirect_stdout(StringIO()):
+        outputs = ["logits", "embedding"]
+        differences["head"] = export_graph(network.head, samples, axes, outputs, folder / "head.onnx", precision)
     model.save_tables(folder)
     (folder / "MODEL_CARD.md").write_text(model_card(model), encoding="utf-8")
     return differences

@@ -10,7 +10,7 @@ _FINDING = (
     r"|[a-z]{0,12}(?:leu[ck]|lymph|myel|blast|cyt|cellul|phil[is]|plas[it]|erythr))"
 )
 _INITIALS = r"(?:[A-Z](?:\. ?| )){0,3}"
-_NAME_WORD = rf"(?!{_FINDING})[A-Z][\w'’-]{{1,30}}\b"  # noqa: RUF001
+_NAME_WORD = rf"(?!{_FINDING})[A-Z](?:[^\W\d]|['’-]){{1,30}}\b"  # noqa: RUF001
 _TITLE = r"(?i:dr|prof|professor|doctor)\b\.? ?"
 _NAME = rf"{_INITIALS}{_NAME_WORD}(?:,? {_INITIALS}{_NAME_WORD}){{0,2}}"
 _DEGREE = r"(?:,? (?:M\.?D|D\.O|Ph\.?D|MBBS|MBChB|FRCPC|FRCPath|FRCPA|FCAP)\b\.?)"
@@ -24,8 +24,9 @@ _SIGNED = (
 _NOISE = re.compile(
     "|".join(
         (
-            rf"\b{_SIGNED}(?i: by ?:?| ?:) ?(?:{_TITLE})?{_NAME}{_DEGREE}{{0,3}}{_ROLE}{_WHEN}\.?",
-            rf"\b{_TITLE}{_NAME}{_DEGREE}{{0,3}}{_ROLE}{_WHEN}",
+            rf"\b{_SIGNED}(?:(?i: by) ?:? ?(?:{_TITLE})?| ?: ?{_TITLE}){_NAME}{_DEGREE}{{0,3}}{_ROLE}{_WHEN}\.?",
+            # HLA-DR is no doctor.
+            rf"(?<!HLA.)\b{_TITLE}{_NAME}{_DEGREE}{{0,3}}{_ROLE}{_WHEN}",
             rf"\b(?:{_SIGNED}|(?i:printed|report date))(?i: on)? ?:? ?(?:{_DATE}){_WHEN}\.?",
             r"(?i:\(?\b(?:electronically signed|electronic signature|signature on file)\b\)?\.?)",
             r"(?i:\bpage \d{1,3} ?(?:of|/) ?\d{1,3}\b|\bend of report\b\.?)",

@@ -50,19 +50,31 @@ def read_other_texts(paths: Iterable[Path]) -> list[str]:
     return [text for text in texts if text.strip() and "marrow" not in text.lower()]
 
 
-def label_cell(case: Case) -> str:
-    return "; ".join([*sorted(case.labels), *(f"?{name}" for name in sorted(case.uncertain))]) or NONE
+def append_cases(path: Path, cases: Iterable[Case]) -> None:
+    """Add lines to a JSON Lines file, leaving those that it has as they are."""
+    if path.suffix.lower() != ".jsonl":
+        raise InputError(f"labelled cases are kept in a .jsonl file, which {path} is not")
+    rows = (
+        {"id": case.id, "text": case.text, "labels": sorted(case.labels), "uncertain_labels": sorted(case.uncertain)}
+        for case in cases
+    )
+    unended = path.exists() and not path.read_bytes().endswith(b"\n")
+    _write(path, "a", "\n" * unended + "".join(f"{json.dumps(row)}\n" for row in rows))
 
 
 def write_sheet(path: Path, rows: Sequence[Mapping[str, str]]) -> None:
-    """Write a CSV file that a spreadsheet opens as text, never as formulas. A failure leaves the old file whole."""
-    partial = path.with_name(f"{path.name}.partial")
+    """Write a new CSV file that a spreadsheet opens as UTF-8 text, never as formulas."""
+    content = io.StringIO()
+    writer = csv.DictWriter(content, list(rows[0]))
+    writer.writeheader()
+    writer.writerows({name: _guarded(cell) for name, cell in row.items()} for row in rows)
+    _write(path, "x", f"\N{BYTE ORDER MARK}{content.getvalue()}")
+
+
+def _write(path: Path, mode: str, content: str) -> None:
     try:
-        with partial.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]))
-            writer.writeheader()
-            writer.writerows({name: _guarded(cell) for name, cell in row.items()} for row in rows)
-        partial.replace(path)
+        with path.open(mode, encoding="utf-8", newline="") as file:
+            file.write(content)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}") from error
 

@@ -10,7 +10,7 @@ import torch
 from pathcoder.errors import InputError
 from pathcoder.marrow.labels import STANDARD
 from pathcoder_training.marrow.batches import Mixture
-from pathcoder_training.marrow.case import Case
+from pathcoder_training.marrow.case import Case, distinct
 from pathcoder_training.marrow.case_files import DEVELOPMENT_CASES, WRITTEN_CASES, read_cases
 from pathcoder_training.marrow.network import Checkpoint
 from pathcoder_training.marrow.scores import Scores, score
@@ -49,8 +49,9 @@ class Tuning:
 
 def fine_tune(model: Checkpoint, cases: Sequence[Case], tuning: Tuning) -> tuple[Scores, Scores]:
     """Train `model` in place on four fifths of the cases. Returns its scores on the rest, before and after."""
+    cases = distinct(cases)
     if len(cases) < MIN_CASES:
-        raise InputError(f"training needs at least {MIN_CASES} labelled cases, and there are {len(cases)}")
+        raise InputError(f"training needs at least {MIN_CASES} different labelled cases, and there are {len(cases)}")
     training, validation = monte_carlo_split(cases, Random(tuning.seed))
     torch.manual_seed(tuning.seed)
     model.add_labels(label for case in cases for label in case.labels)

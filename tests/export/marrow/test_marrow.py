@@ -1,0 +1,70 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from pathcoder.bundle import Bundle, seal
+from pathcoder.errors import InputError
+from pathcoder.marrow.model import AspirateModel
+from pathcoder.v1.aspirate_pb2 import ScoreRequest
+from pathcoder_export import marrow_commands
+from pathcoder_export.marrow import export_marrow, restore_marrow
+from pathcoder_training.marrow.case_files import append_cases
+from pathcoder_training.marrow.network import Checkpoint
+from pathcoder_training.marrow.scores import score
+from tests.training.marrow.tiny import tiny_base, tiny_cases
+
+TEXTS = ScoreRequest(texts=["iron: few. comment: granulomas.", "many small " * 100])
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    return tiny_base(tmp_path_factory.mktemp("base"))
+
+
+@pytest.fixture
+def cases(tmp_path):
+    append_cases(tmp_path / "cases.jsonl", tiny_cases(100))
+    return tmp_path / "cases.jsonl"
+
+
+def probabilities(model):
+    return [chance for each in model.Score(TEXTS).scores for chance in each.probabilities]
+
+
+def run(command, *arguments):
+    options = ["--epochs", "12", "--learning-rate", "0.005"]
+    return json.loads(CliRunner().invoke(command, [*map(str, arguments), *options], catch_exceptions=False).stdout)
+
+
+@pytest.mark.parametrize("precision", ["int8", "fp16"])
+def test_a_bundle_scores_as_its_checkpoint_and_gives_it_back(base, tmp_path, precision):
+    model = Checkpoint.from_base(base, None, ["normal", "metastatic"])
+    export_marrow(model, tmp_path, precision)
+    bundle = seal(tmp_path, precision)
+    assert probabilities(AspirateModel(bundle)) == pytest.approx(probabilities(model), rel=0.05)
+    assert probabilities(restore_marrow(bundle)) == pytest.approx(probabilities(model), rel=0.05)
+
+
+def test_one_command_teaches_a_bundle_a_new_label(base, cases, tmp_path):
+    source, output = tmp_path / "source", tmp_path / "output"
+    export_marrow(Checkpoint.from_base(base, None, ["normal", "metastatic"]), source)
+    (source / "reports").mkdir()
+    (source / "reports" / "table.json").write_text("[1]")
+    seal(source, "int8")
+
+    result = run(marrow_commands.fine_tune, cases, "--models", source, "--output", output)
+
+    model = AspirateModel(Bundle(output))
+    assert model.settings.labels == ["normal", "metastatic", "eosinophilia", "granuloma"]
+    assert result["before"]["micro_f1"] < result["after"]["micro_f1"]
+    assert score(model, tiny_cases(30)).by_label["granuloma"].f1 == 1
+    assert Bundle(output).read_json("reports/table.json") == [1]
+    assert "generated text" in (output / "marrow" / "MODEL_CARD.md").read_text("utf-8")
+    with pytest.raises(InputError, match="not empty"):
+        run(marrow_commands.fine_tune, cases, "--models", source, "--output", output)
+
+
+def test_cross_validation_gives_a_mean_and_a_spread(base, cases):
+    result = run(marrow_commands.cross_validate, cases, "--base", base, "--repeats", 2)
+    assert result["micro_f1"] == result["f1_by_label"]["granuloma"] == {"mean": 1, "sd": 0}

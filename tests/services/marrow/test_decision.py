@@ -1,0 +1,54 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pathcoder.marrow.decision import decide
+from pathcoder.marrow.labels import ACUTE, AML, APL, IMPLIES, INADEQUATE, MDS, NEOPLASMS, NORMAL, STANDARD
+
+
+def decided(chances, marrow=1.0):
+    return decide(dict.fromkeys(STANDARD, 0.001) | chances, marrow, 0.5)
+
+
+def test_a_clear_answer_needs_no_review():
+    decision = decided({NORMAL: 0.99, "iron deficiency": 0.95})
+    assert decision.labels == {NORMAL: 0.99, "iron deficiency": 0.95}
+    assert decision.review_reasons == []
+
+
+def test_a_subtype_brings_its_type_and_displaces_the_vaguer_label():
+    assert decided({APL: 0.9, AML: 0.1, ACUTE: 0.8}).labels == {APL: 0.9, AML: 0.9}
+
+
+def test_normal_yields_to_a_neoplasm():
+    decision = decided({NORMAL: 0.99, MDS: 0.8})
+    assert list(decision.labels) == [MDS]
+    assert decision.review_reasons == ["conflicting_labels"]
+
+
+def test_a_small_chance_of_a_neoplasm_is_reviewed():
+    assert decided({NORMAL: 0.99, MDS: 0.1}).review_reasons == ["possible_neoplasm"]
+
+
+def test_the_likeliest_label_stands_in_for_none():
+    decision = decided({"eosinophilia": 0.2})
+    assert list(decision.labels) == ["eosinophilia"]
+    assert decision.review_reasons == ["low_confidence"]
+
+
+def test_other_text_gets_no_label():
+    decision = decided({"metastatic": 0.99}, marrow=0.1)
+    assert (decision.labels, decision.review_reasons) == ({}, ["not_marrow"])
+
+
+def test_a_model_may_lack_the_standard_labels():
+    assert decide({APL: 0.9, "granuloma": 0.8}, 1.0, 0.5).labels == {APL: 0.9, "granuloma": 0.8}
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.dictionaries(st.sampled_from(STANDARD), st.floats(0, 1)))
+def test_labels_are_always_consistent(chances):
+    labels = decided(chances).labels.keys()
+    assert labels
+    assert all(implied in labels for name, implied in IMPLIES.items() if name in labels)
+    assert not (NORMAL in labels and labels & {*NEOPLASMS, INADEQUATE})
+    assert not {"hypercellular", "hypocellular"} <= labels
