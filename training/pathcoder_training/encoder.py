@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, logging
 
 from pathcoder.errors import InputError
 
@@ -30,6 +30,8 @@ class Encoder(nn.Module):
     @classmethod
     def pretrained(cls, base: str, layers: int | None = None) -> "Encoder":
         """The first `layers` layers of a Hugging Face model name or folder."""
+        # It would list every weight of the layers that are left out.
+        logging.set_verbosity_error()  # type: ignore[no-untyped-call]
         try:
             config = AutoConfig.from_pretrained(base)
             config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
@@ -46,7 +48,7 @@ class Encoder(nn.Module):
         left_out = ("_name_or_path", "architectures", "dtype", "transformers_version")
         return {key: value for key, value in self.transformer.config.to_diff_dict().items() if key not in left_out}
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+    def forward(self, input_ids: Tensor, attention_mask: Tensor | None) -> Tensor:
         hidden: Tensor = self.transformer(input_ids=input_ids, attention_mask=attention_mask)[0]
         return hidden
 
@@ -70,7 +72,9 @@ def padded(sequences: Sequence[Any], multiple: int = 1) -> tuple[Tensor, Tensor]
 def save_weights(model: nn.Module, folder: Path) -> None:
     """Half precision is far finer than the int8 that a bundle keeps."""
     folder.mkdir(parents=True, exist_ok=True)
-    save_file({name: each.detach().half().cpu().contiguous() for name, each in model.named_parameters()}, folder / WEIGHTS)
+    save_file(
+        {name: each.detach().half().cpu().contiguous() for name, each in model.named_parameters()}, folder / WEIGHTS
+    )
 
 
 def load_weights(model: nn.Module, folder: Path) -> None:

@@ -31,6 +31,8 @@ def fit(
     `make_batch` must depend on the step's number alone, so that a resumed run sees the same data.
     """
     device = best_device()
+    # cuDNN plans attention anew for each shape, and no two batches have the same.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     model.to(device)
     optimizer = _optimizer(model, schedule)
     step, seconds = 0, 0.0
@@ -47,7 +49,11 @@ def fit(
 
     steps = range(step, schedule.steps if progress() < 1 else step)
     loader = DataLoader(
-        _Steps(make_batch), batch_size=None, sampler=steps, num_workers=schedule.workers, pin_memory=device.type == "cuda"
+        _Steps(make_batch),
+        batch_size=None,
+        sampler=steps,
+        num_workers=schedule.workers,
+        pin_memory=device.type == "cuda",
     )
     with tqdm(total=schedule.steps, initial=step, desc=state_file.stem, mininterval=2) as bar:
         model.train()

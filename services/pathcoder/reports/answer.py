@@ -67,7 +67,9 @@ def compose(
         needs_review=bool(reasons),
         review_reasons=reasons,
         confidence=round(confidence, 4),
-        tumors=[_tumor(request, each, keys, verdict.tumor > 0.5) for each in primaries],
+        tumors=[
+            _tumor(request, each, keys, definite=verdict.tumor > 0.5, sole=len(primaries) == 1) for each in primaries
+        ],
     )
 
 
@@ -92,7 +94,7 @@ def _primaries(candidates: Sequence[_Candidate]) -> tuple[list[_Candidate], floa
     return sorted(primaries, key=lambda each: each.coded.behavior != 3), confidence
 
 
-def _tumor(request: CodeReportRequest, candidate: _Candidate, keys: Sequence[str], definite: bool) -> Tumor:
+def _tumor(request: CodeReportRequest, candidate: _Candidate, keys: Sequence[str], definite: bool, sole: bool) -> Tumor:
     text, extracted, coded = request.text, candidate.extracted, candidate.coded
     answers = {
         key: [Phrase(span.start, span.end, span.confidence) for span in answer.spans]
@@ -100,7 +102,7 @@ def _tumor(request: CodeReportRequest, candidate: _Candidate, keys: Sequence[str
     }
     findings = {
         name: Finding(value=value, evidence=evidence(text, phrase), confidence=round(phrase.confidence, 4))
-        for name, (value, phrase) in read_findings(text, answers, coded.site, coded.histology).items()
+        for name, (value, phrase) in read_findings(text, answers, coded.site, coded.histology, sole_tumor=sole).items()
     }
     if coded.side:
         findings["laterality"] = Finding(

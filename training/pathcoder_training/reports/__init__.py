@@ -1,0 +1,1 @@
+"""Training of the report models: data, supervision, networks and evaluation."""

@@ -1,0 +1,39 @@
+"""Every setting of a training run."""
+
+import tomllib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pathcoder.errors import InputError
+from pathcoder_training.settings import Schedule
+
+
+@dataclass(frozen=True)
+class Config:
+    seed: int = 0
+    # Any BERT-family name or folder.
+    base: str = "sentence-transformers/all-MiniLM-L6-v2"
+    layers: int = 6
+    coder_layers: int = 3
+    # 0 keeps the base's vocabulary.
+    vocabulary_size: int = 12000
+    # How many generated reports, and half as many synopses, join the real ones in the vocabulary and in pretraining.
+    generated_texts: int = 30000
+    # The share of steps that read real reports. The others read three times as many written and generated ones.
+    real_share: float = 0.35
+    pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
+    picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
+    reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))
+
+    def overridden(self, path: Path | None) -> "Config":
+        """With the settings of a TOML file, whose tables are the three schedules."""
+        if path is None:
+            return self
+        try:
+            settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            for name, value in settings.items():
+                if isinstance(value, dict):
+                    settings[name] = replace(getattr(self, name), **value)
+            return replace(self, **settings)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise InputError(f"{path} is no training config: {error}") from None

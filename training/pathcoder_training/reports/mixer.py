@@ -1,0 +1,92 @@
+"""Mixes real, written and generated reports into the stream of examples that training sees."""
+
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pathcoder.reports.primaries import Coded, same_primary
+from pathcoder_training.reports.example import Example
+from pathcoder_training.reports.generator import Generator
+from pathcoder_training.reports.noise import with_noise
+from pathcoder_training.reports.organs import organ_of
+from pathcoder_training.reports.written import cases
+
+_SENTENCE = re.compile(r"(?<=[.\n])\s*")
+_TELLS_OF_A_TUMOR = re.compile(
+    r"oma|tumou?r|cancer|malign|neopla|metasta|invas|invad|grade|gleason|stag|p[tn]\w?\d|node|differentiated|positive|type"
+    r"|situ|mass|atypi|mito|[dl]cis|receptor|her|left|right|histol|margin|necro|infiltr",
+    re.IGNORECASE,
+)
+_WRITTEN_SHARE = 0.22
+
+
+class Mixer:
+    def __init__(self, generator: Generator, real: Sequence[Example], separator: str) -> None:
+        self._generator, self._separator = generator, f" {separator} "
+        # Letterheads, gross descriptions and OCR debris, so that looking real is no sign of cancer.
+        sample = random.Random(0).sample(list(real), min(len(real), 1500))
+        self._filler = [each for example in sample for each in _SENTENCE.split(example.text) if len(each) > 8]
+        self._filler = [each[:300] for each in self._filler if not _TELLS_OF_A_TUMOR.search(each)]
+
+    def invented(self, rng: random.Random, most_filler: int = 5) -> Example:
+        """A written or generated report. `most_filler` bounds the real sentences put before it and after it."""
+        if rng.random() < _WRITTEN_SHARE:
+            example = rng.choice(cases())
+            example = self._with_other_histology(rng, example) if rng.random() < 0.35 else example
+        else:
+            example = self._generator.report(rng)
+        if example.verdict in ("tumor", "benign") and rng.random() < 0.06:
+            example = self._joined(
+                rng, example, self._generator.report(rng, rng.choice(("benign", "benign", "biopsy")))
+            )
+        if self._filler and (most_filler > 5 or rng.random() < 0.25):
+            example = self._padding(rng, most_filler).followed_by(example).followed_by(self._padding(rng, most_filler))
+        return with_noise(rng, example)
+
+    def varied(self, rng: random.Random, real: Example) -> Example:
+        """A real report, sometimes with another tumour type written in, or a second primary added."""
+        luck = rng.random()
+        if luck < 0.15:
+            real = self._with_other_histology(rng, real)
+        elif luck < 0.19 and real.tumors and real.tumors[0].mentions:
+            real = self._joined(rng, real, self._generator.report(rng, "biopsy"))
+        return with_noise(rng, real)
+
+    def _padding(self, rng: random.Random, most: int) -> Example:
+        start = rng.randrange(len(self._filler))
+        sentences = self._filler[start : start + rng.randint(0, most)]
+        gaps = (" ", " ", " ", self._separator) if most <= 5 else (" ",)
+        return Example("".join(rng.choice(gaps) + each for each in sentences), "no_diagnosis")
+
+    def _joined(self, rng: random.Random, example: Example, other: Example) -> Example:
+        coded = [[Coded(each.sites[0], each.histologies[0], "") for each in e.tumors] for e in (example, other)]
+        if any(same_primary(one, two) or one.site[:3] == two.site[:3] for one in coded[0] for two in coded[1]):
+            return example
+        if rng.random() < 0.5 and not (example.tumors and other.tumors):
+            example, other = other, example
+        return example.followed_by(other, rng.choice(("\n", "\n", self._separator)))
+
+    def _with_other_histology(self, rng: random.Random, example: Example) -> Example:
+        """Teaches that the words decide, not the hospital's template or the commonest code."""
+        if example.verdict != "tumor" or len(example.tumors) != 1:
+            return example
+        (tumor,) = example.tumors
+        organ = organ_of(tumor.sites[0]) if tumor.mentions and tumor.histologies[0][-1] == "3" else None
+        if not organ or any(each.coded_to for each in organ.tumors if each.code == tumor.histologies[0]):
+            return example
+        draw = self._generator.draws.in_organ(rng, organ)
+        if not draw or draw.tumor_type.coded_to or draw.tumor_type.sites or draw.tumor_type.code[-1] != "3":
+            return example
+        is_hematologic = draw.tumor_type.code >= "9590"
+        site_start, site_end = (*tumor.answers.get("site", ()), (0, 0))[0]
+        if is_hematologic != (tumor.histologies[0] >= "9590") or any(
+            a < site_end and site_start < b for a, b in tumor.mentions
+        ):
+            return example
+
+        def name(start: int, end: int) -> str:
+            return f"metastatic {draw.name}" if "metastatic" in example.text[start:end].lower() else draw.name
+
+        edits = [(*span, name(*span)) for span in set(tumor.mentions)] + [(*span, "tumor") for span in example.unsure]
+        return replace(example, tumors=[replace(tumor, histologies=(draw.tumor_type.code,))]).edited(edits)

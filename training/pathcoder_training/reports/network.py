@@ -1,0 +1,160 @@
+"""The networks of the report models. Each child of `ReportNetwork` becomes one graph of a bundle."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pathcoder.errors import InputError
+from pathcoder.reports.questions import SIDES, VERDICTS
+from pathcoder_training.encoder import TOKENIZER, Encoder, load_weights, save_weights
+from pathcoder_training.terminology.labels import Labels
+
+CONFIG = "network.json"
+MASKED = -1e4
+
+
+class Picker(nn.Module):
+    """Scores every token of a report, for the diagnosis and for each question, at a two-hundredth of the encoder's cost."""
+
+    def __init__(self, vocabulary_size: int, width: int = 48) -> None:
+        super().__init__()
+        self.words = nn.Embedding(vocabulary_size, width)
+        nn.init.normal_(self.words.weight, std=0.3)
+        self.layers = nn.ModuleList(
+            nn.Conv1d(width, width, 3, padding=reach, dilation=reach) for reach in (1, 2, 4, 8, 16, 32)
+        )
+        self.diagnosis = nn.Linear(width, 1)
+        self.question = nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
+
+    def forward(self, ids: Tensor, question_bags: Tensor) -> Tensor:
+        """Logits of [report, the diagnosis and then each question, token]."""
+        features = functional.dropout(self.words(ids), 0.1, self.training).transpose(1, 2)
+        for layer in self.layers:
+            features = features + layer(features).relu()
+        present = (question_bags >= 0).unsqueeze(-1).float()
+        questions = self.question((self.words(question_bags.clamp(min=0)) * present).sum(1) / present.sum(1).sqrt())
+        diagnosis = self.diagnosis(features.transpose(1, 2)).transpose(1, 2)
+        # Few tokens matter, so that is where learning starts.
+        return torch.cat([diagnosis, questions @ features / 4], dim=1) - 4
+
+
+class Tagger(nn.Module):
+    """For each token: is it a tumour's mention, is it the main one, and whose is it. For the text: its verdict."""
+
+    def __init__(self, width: int, link_width: int = 16) -> None:
+        super().__init__()
+        self.tokens = nn.Linear(width, 2 + link_width)
+        self.verdict = nn.Linear(width, len(VERDICTS))
+
+    def forward(self, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        tags = self.tokens(hidden)
+        return tags[..., 0] - 3, tags[..., 1], tags[..., 2:], self.verdict(hidden[:, 0])
+
+
+class Answerer(nn.Module):
+    """Looks at the token vectors from one tumour's place: tags each question's answer, and sums up the rest."""
+
+    REACHES = (3, 8, 20, 50, 120)
+    SUMMARIES = 4
+
+    def __init__(self, width: int, inner: int = 192) -> None:
+        super().__init__()
+        self.token, self.tumor = nn.Linear(width, 2 * inner), nn.Linear(width, 2 * inner)
+        self.nearness = nn.Linear(2 * len(self.REACHES) + 2, inner)
+        self.question = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, inner + 1))
+        self.attention = nn.Linear(inner, self.SUMMARIES)
+        self.summary = nn.Linear((self.SUMMARIES + 1) * width, width)
+        self.norm = nn.LayerNorm(width)
+        self.side = nn.Linear(width, len(SIDES))
+
+    def forward(
+        self, hidden: Tensor, mask: Tensor, anchors: Tensor, questions: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """`anchors` is [report, tumour, token], each row summing to 1; `questions` is [question, width].
+
+        Returns the answer logits [report, tumour, question, token], each tumour's side logits and context,
+        and the logit that each question was taught.
+        """
+        tumors = anchors @ hidden
+        token_term, token_gate = self.token(hidden).unsqueeze(1).chunk(2, dim=-1)
+        tumor_term, tumor_gate = self.tumor(tumors).unsqueeze(2).chunk(2, dim=-1)
+        features = functional.gelu(
+            token_term + tumor_term + token_gate * tumor_gate + self.nearness(self._around(anchors))
+        )
+        asked = self.question(questions)
+        answers = (features @ asked[:, 1:].T).transpose(2, 3) / 2 - 4
+        attention = (self.attention(features).transpose(2, 3) + (1 - mask[:, None, None]) * MASKED).softmax(dim=-1)
+        summaries = (attention @ hidden.unsqueeze(1)).flatten(2)
+        contexts = self.norm(self.summary(torch.cat([tumors, summaries], dim=-1)))
+        return answers, self.side(contexts), contexts, asked[:, 0]
+
+    def _around(self, anchors: Tensor) -> Tensor:
+        """How much of the tumour's weight lies on each token, before it, and within each reach to either side."""
+        so_far = anchors.float().cumsum(dim=-1)
+        before = [so_far - functional.pad(so_far, (reach, 0))[..., :-reach] for reach in self.REACHES]
+        after = [functional.pad(so_far, (0, reach), value=1.0)[..., reach:] - so_far for reach in self.REACHES]
+        return 3 * torch.stack([anchors, so_far, *before, *after], dim=-1)
+
+
+class Classifier(nn.Module):
+    """The site and the histology, from the phrases' vector beside the context. Either may be zero."""
+
+    def __init__(self, width: int, labels: Labels, inner: int = 512) -> None:
+        super().__init__()
+        self.mix = nn.Sequential(nn.Linear(2 * width, inner), nn.GELU(), nn.LayerNorm(inner), nn.Dropout(0.1))
+        self.sites, self.histologies = nn.Linear(inner, len(labels.sites)), nn.Linear(inner, len(labels.histologies))
+
+    def forward(self, views: Tensor) -> tuple[Tensor, Tensor]:
+        mixed = self.mix(views)
+        return self.sites(mixed), self.histologies(mixed)
+
+
+class ReportNetwork(nn.Module):
+    def __init__(self, encoder: Encoder, coder: Encoder, labels: Labels) -> None:
+        super().__init__()
+        self.picker = Picker(encoder.transformer.config.vocab_size)
+        self.encoder, self.tagger, self.answerer = encoder, Tagger(encoder.width), Answerer(encoder.width)
+        self.coder, self.classifier = coder, Classifier(encoder.width, labels)
+
+
+@dataclass
+class Checkpoint:
+    network: ReportNetwork
+    tokenizer: Tokenizer
+    labels: Labels
+    # One entry for each run of training: what it read, its settings and its scores.
+    history: list[dict[str, Any]]
+
+    @classmethod
+    def without_weights(cls, folder: Path) -> "Checkpoint":
+        """From the files that a checkpoint shares with a bundle."""
+        if not (folder / CONFIG).is_file():
+            raise InputError(f"{folder} is no checkpoint of the report models: it has no {CONFIG}")
+        config, labels = json.loads((folder / CONFIG).read_bytes()), Labels.load(folder)
+        network = ReportNetwork(
+            Encoder.from_description(config["encoder"]), Encoder.from_description(config["coder"]), labels
+        )
+        return cls(network, Tokenizer.from_file(str(folder / TOKENIZER)), labels, config["history"])
+
+    @classmethod
+    def load(cls, folder: Path) -> "Checkpoint":
+        checkpoint = cls.without_weights(folder)
+        load_weights(checkpoint.network, folder)
+        return checkpoint
+
+    def save_without_weights(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        shapes = {"encoder": self.network.encoder.description(), "coder": self.network.coder.description()}
+        (folder / CONFIG).write_text(json.dumps(shapes | {"history": self.history}, indent=1))
+        self.tokenizer.save(str(folder / TOKENIZER), pretty=False)
+        self.labels.save(folder)
+
+    def save(self, folder: Path) -> None:
+        self.save_without_weights(folder)
+        save_weights(self.network, folder)

@@ -1,0 +1,51 @@
+"""Misspellings, OCR slips and British or US spellings, laid over an example."""
+
+import random
+import re
+
+from pathcoder_training.reports.example import Edit, Example
+
+_WORD = re.compile(r"[A-Za-z]{4,}")
+_OCR_SLIPS = {
+    "m": "rn", "n": "ri", "l": "1", "i": "l", "o": "0", "e": "c", "c": "e", "a": "o", "s": "5", "d": "cl", "h": "b",
+    "t": "f", "u": "v", "r": "n", "g": "q",
+}  # fmt: skip
+_SPELLINGS = (
+    ("tumor", "tumour"), ("leukem", "leukaem"), ("hemang", "haemang"), ("hemato", "haemato"), ("esophag", "oesophag"),
+    ("cecum", "caecum"), ("cecal", "caecal"), ("nevus", "naevus"), ("pheo", "phaeo"), ("izing", "ising"),
+    ("cythem", "cythaem"), ("anemia", "anaemia"), ("favor", "favour"), ("center", "centre"), ("fetal", "foetal"),
+    ("celiac", "coeliac"), ("ized", "ised"), ("globulinem", "globulinaem"),
+)  # fmt: skip
+_OTHER_SPELLING = dict(_SPELLINGS) | {british: american for american, british in _SPELLINGS}
+_SPELLED = re.compile("|".join(sorted(_OTHER_SPELLING, key=len, reverse=True)), re.IGNORECASE)
+
+
+def with_noise(rng: random.Random, example: Example) -> Example:
+    if rng.random() < 0.3:
+        edits = [
+            (*each.span(), _OTHER_SPELLING.get(each[0].lower(), each[0])) for each in _SPELLED.finditer(example.text)
+        ]
+        example = example.edited(edits) if edits else example
+    style = rng.random()
+    if style < 0.25:
+        rate = rng.choice((0.02, 0.05, 0.15))
+        return example.edited(_slip(rng, word) for word in _WORD.finditer(example.text) if rng.random() < rate)
+    if style < 0.33:
+        # Some transcriptions end every printed line with a full stop.
+        return example.edited((*each.span(), ". ") for each in re.finditer(r"\s", example.text) if rng.random() < 0.12)
+    return example
+
+
+def _slip(rng: random.Random, word: re.Match[str]) -> Edit:
+    place = rng.randrange(word.start() + 1, word.end() - 1)
+    letter, following = word.string[place].lower(), word.string[place + 1]
+    match rng.randrange(6):
+        case 0:
+            return place, place + 1, ""
+        case 1:
+            return place, place + 2, following + letter
+        case 2:
+            return place, place + 1, letter + rng.choice((letter, " "))
+        case 3:
+            return place, place + 1, rng.choice("aeiou")
+    return place, place + 1, _OCR_SLIPS.get(letter, "")

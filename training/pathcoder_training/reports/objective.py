@@ -1,0 +1,97 @@
+"""What the extractor and the coder are trained to minimise. They learn together, so the context serves the coder."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from pathcoder.reports.mentions import LINK_BIAS
+from pathcoder_training.encoder import Encoder
+from pathcoder_training.loop import Batch
+from pathcoder_training.reports.batches import UNKNOWN
+from pathcoder_training.reports.network import MASKED, ReportNetwork
+
+_SMOOTHING = 0.02
+
+
+def losses(network: ReportNetwork, batch: Batch) -> dict[str, Tensor]:
+    hidden = network.encoder(batch["ids"], batch["mask"])
+    mention_logits, main_logits, links, verdict_logits = (each.float() for each in network.tagger(hidden))
+    main_logits = main_logits.masked_fill(batch["mask"] == 0, MASKED)
+    answers, side_logits, contexts, taught_logits = _answer(network, batch, hidden, main_logits)
+    answer_logits = answers[batch["asked"][:, 0], batch["asked"][:, 1]].float()
+
+    phrases = _mean_vector(network.coder, batch["description_ids"], batch["description_mask"])
+    count = len(contexts)
+    views = [(phrases[:count], contexts), (torch.zeros_like(contexts), contexts), (phrases, torch.zeros_like(phrases))]
+    sites, histologies = network.classifier(torch.cat([torch.cat(view, dim=1) for view in views]))
+
+    def code_loss(logits: Tensor, acceptable: Tensor) -> Tensor:
+        return _any_of(logits.float(), torch.cat([acceptable[:count], acceptable[:count], acceptable]), _SMOOTHING)
+
+    return {
+        "site": 2 * code_loss(sites, batch["sites"]),
+        "histology": 2 * code_loss(histologies, batch["histologies"]),
+        "verdict": _class_loss(verdict_logits, batch["verdicts"]),
+        "side": 0.5 * _class_loss(side_logits.float(), batch["tumors"][:, 1]),
+        "mention": 0.25 * _tag_loss(mention_logits, batch["mentions"]),
+        "main": 0.25 * _any_of(main_logits, batch["main"] | ~batch["main"].any(dim=1, keepdim=True)),
+        "link": 0.5 * _link_loss(links, batch["owners"]),
+        "answer": 0.8 * _tag_loss(answer_logits, batch["answers"]),
+        "taught": 0.3 * functional.binary_cross_entropy_with_logits(taught_logits.float(), batch["taught"]),
+    }
+
+
+@torch.no_grad()
+def context_hits(network: ReportNetwork, batch: Batch) -> tuple[Tensor, Tensor]:
+    """For each tumour, whether its site and its histology come out right from the context alone, with no hint."""
+    hidden = network.encoder(batch["ids"], batch["mask"])
+    main_logits = network.tagger(hidden)[1].masked_fill(batch["mask"] == 0, MASKED)
+    _, _, contexts, _ = _answer(
+        network, batch | {"anchors": batch["mask"][batch["tumors"][:, 0]] > 0}, hidden, main_logits
+    )
+    sites, histologies = network.classifier(torch.cat([torch.zeros_like(contexts), contexts], dim=1))
+    site_hits = batch["sites"].gather(1, sites.argmax(dim=1, keepdim=True))
+    return site_hits, batch["histologies"].gather(1, histologies.argmax(dim=1, keepdim=True))
+
+
+def _answer(
+    network: ReportNetwork, batch: Batch, hidden: Tensor, main_logits: Tensor
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    rows = batch["tumors"][:, 0]
+    anchors = main_logits.detach()[rows].masked_fill(~batch["anchors"], 2 * MASKED).softmax(dim=1)
+    questions = _mean_vector(network.encoder, batch["question_ids"], batch["question_mask"])
+    answers, sides, contexts, taught = network.answerer(hidden[rows], batch["mask"][rows], anchors[:, None], questions)
+    return answers[:, 0], sides[:, 0], contexts[:, 0], taught
+
+
+def _mean_vector(encoder: Encoder, ids: Tensor, mask: Tensor) -> Tensor:
+    return (encoder(ids, mask) * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+
+
+def _any_of(logits: Tensor, acceptable: Tensor, smoothing: float = 0.0) -> Tensor:
+    """Cross-entropy where any of several classes is right."""
+    log_chances = logits.log_softmax(dim=1)
+    right = log_chances.masked_fill(~acceptable, MASKED).logsumexp(dim=1)
+    return -(right + smoothing * log_chances.mean(dim=1)).mean() if smoothing else -right.mean()
+
+
+def _class_loss(logits: Tensor, classes: Tensor) -> Tensor:
+    total = functional.cross_entropy(logits, classes, ignore_index=UNKNOWN, reduction="sum")
+    return total / (classes != UNKNOWN).sum().clamp(min=1)
+
+
+def _tag_loss(logits: Tensor, tags: Tensor) -> Tensor:
+    """Summed over a row's tokens, since nearly all are easy."""
+    errors = functional.binary_cross_entropy_with_logits(logits, (tags > 0).float(), reduction="none")
+    return (errors * (tags >= 0)).sum() / max(len(tags), 1)
+
+
+def _link_loss(links: Tensor, owners: Tensor) -> Tensor:
+    with torch.autocast(links.device.type, enabled=False):
+        lengths = links.square().sum(dim=2)
+        logits = LINK_BIAS - (lengths[:, :, None] + lengths[:, None] - 2 * links @ links.transpose(1, 2))
+    known = (owners[:, :, None] >= 0) & (owners[:, None] >= 0)
+    same = owners[:, :, None] == owners[:, None]
+    errors = functional.binary_cross_entropy_with_logits(logits, same.float(), reduction="none")
+    together, apart = ((errors * pairs).sum() / pairs.sum().clamp(min=1) for pairs in (known & same, known & ~same))
+    return together + 0.5 * apart

@@ -1,0 +1,75 @@
+"""The organ banks of the written corpus: the parts from which reports are generated."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+CORPUS = Path(__file__).parent.parent / "corpus"
+
+SIDE_WORDS = {
+    "left": re.compile(r"\b(?:left|lt|l[ul]l|lingula|l(?=\)?\.? [a-z]{3}))\b", re.IGNORECASE),
+    "right": re.compile(r"\b(?:right|rt|r[uml]l|middle lobe|r(?=\)?\.? [a-z]{3}))\b", re.IGNORECASE),
+    "bilateral": re.compile(r"\b(?:bilateral(?:ly)?|both|left and right|right and left)\b", re.IGNORECASE),
+}
+
+
+@dataclass(frozen=True)
+class TumorType:
+    code: str
+    weight: float
+    names: list[str]
+    notes: list[str]
+    # It arises only at these sites.
+    sites: list[str] | None = None
+    # Its site code, whatever the specimen is called.
+    coded_to: str | None = None
+
+    @property
+    def spreads(self) -> bool:
+        """A solid malignancy, which can be written as "metastatic"."""
+        return self.code.endswith("/3") and self.code < "9370"
+
+    @property
+    def is_carcinoma(self) -> bool:
+        return self.code.endswith("/3") and "8010" <= self.code < "8580"
+
+
+@dataclass(frozen=True, eq=False)
+class Organ:
+    default_site: str
+    nouns: list[str]
+    adjectives: list[str]
+    spreads_to: list[str]
+    procedures: list[str]
+    histories: list[str]
+    gross: list[str]
+    benign: list[str]
+    benign_notes: list[str]
+    invasive_notes: list[str]
+    # The wordings of each site code.
+    sites: dict[str, list[str]]
+    tumors: list[TumorType]
+
+
+@cache
+def organs() -> list[Organ]:
+    banks = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(CORPUS.glob("organs/*.toml"))]
+    return [Organ(**bank | {"tumors": [TumorType(**each) for each in bank["tumors"]]}) for bank in banks]
+
+
+@cache
+def organ_of(site: str) -> Organ | None:
+    """The bank that fits a site best."""
+
+    def fit(organ: Organ) -> tuple[bool, bool, int]:
+        return organ.default_site == site, organ.default_site[:3] == site[:3], len(organ.sites.get(site, ()))
+
+    having = [organ for organ in organs() if site in organ.sites]
+    return max(having or [each for each in organs() if each.default_site[:3] == site[:3]], key=fit, default=None)
+
+
+def side_in(text: str) -> str:
+    sides = [side for side, pattern in SIDE_WORDS.items() if pattern.search(text)]
+    return "bilateral" if len(sides) > 1 else "".join(sides)

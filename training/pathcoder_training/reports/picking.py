@@ -1,0 +1,163 @@
+"""Trains the picker, and cuts real reports down to passages as serving does."""
+
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from tokenizers import Encoding, Tokenizer
+from torch import Tensor
+from torch.nn import functional
+
+from pathcoder.graph import Array
+from pathcoder.reports.extractor import question_bags
+from pathcoder.reports.passages import DIAGNOSIS_TOKENS, diagnosis_passages, question_passages
+from pathcoder.reports.questions import CORE_QUESTIONS
+from pathcoder_training.encoder import padded
+from pathcoder_training.loop import Batch, fit
+from pathcoder_training.reports.example import Example, Span
+from pathcoder_training.reports.mixer import Mixer
+from pathcoder_training.reports.network import Picker
+from pathcoder_training.reports.squad import WORDINGS
+from pathcoder_training.reports.wordings import Wordings
+from pathcoder_training.settings import Schedule
+
+_LONGEST = 2048
+_PACKED_TOKENS = 4096
+# What follows these may overturn a diagnosis without naming a tumour.
+_HEADING = re.compile(
+    r"(?:addend|amend|revised|corrected|supplement|final (?:\w+ )?diagnos)\w*.{0,50}", re.IGNORECASE | re.DOTALL
+)
+
+
+class Tokens:
+    """A text's token ids, and the way from its characters to its tokens."""
+
+    def __init__(self, encoding: Encoding, most: int | None = None) -> None:
+        self.ids = np.array(encoding.ids[:most], dtype=np.int64)
+        self.offsets = np.array(encoding.offsets[:most], dtype=np.int32).reshape(-1, 2)
+
+    def under(self, span: Span) -> slice:
+        return slice(self.offsets[:, 1].searchsorted(span[0], "right"), self.offsets[:, 0].searchsorted(span[1]))
+
+
+def asked_keys(examples: Sequence[Example]) -> list[str]:
+    """The built-in questions, then the examples' own."""
+    return list(
+        dict.fromkeys([*WORDINGS, *(key for each in examples for tumor in each.tumors for key in tumor.answers)])
+    )
+
+
+def train_picker(
+    picker: Picker,
+    tokenizer: Tokenizer,
+    real: Sequence[Example],
+    mixer: Mixer,
+    wordings: Wordings,
+    schedule: Schedule,
+    seed: int,
+    state_file: Path,
+) -> None:
+    def make_batch(step: int) -> Batch:
+        rng = random.Random(f"picker {seed} {step}")
+        examples = [
+            mixer.varied(rng, rng.choice(real)) if rng.random() < 0.45 else mixer.invented(rng, rng.choice((5, 25)))
+            for _ in range(schedule.batch_size)
+        ]
+        keys = [key for key in asked_keys(examples) if key not in CORE_QUESTIONS]
+        tokens = [Tokens(tokenizer.encode(each.text, add_special_tokens=False), _LONGEST) for each in examples]
+        # End to end, since their lengths differ a hundredfold.
+        ids = np.concatenate([each.ids for each in tokens])
+        targets = np.concatenate([_targets(*pair, keys) for pair in zip(examples, tokens, strict=True)], axis=1)
+        spare = -len(ids) % _PACKED_TOKENS
+        questions = [np.array(tokenizer.encode(wordings.taught(rng, key)).ids) for key in keys]
+        return {
+            "ids": torch.from_numpy(np.pad(ids, (0, spare)))[None],
+            "targets": torch.from_numpy(np.pad(targets, ((0, 0), (0, spare)), constant_values=-1))[None],
+            "question_bags": torch.from_numpy(question_bags(questions)),
+        }
+
+    def losses(batch: Batch) -> dict[str, Tensor]:
+        logits, targets = picker(batch["ids"], batch["question_bags"]).float(), batch["targets"]
+        errors = functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0), reduction="none") * (
+            targets >= 0
+        )
+        return {"diagnosis": 20 * errors[:, 0].mean(), "questions": 100 * errors[:, 1:].mean()}
+
+    fit(picker, make_batch, losses, schedule, state_file)
+
+
+def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:
+    """How much each token matters, to the diagnosis and to each question; -1 where that is not known."""
+    targets = np.full((1 + len(keys), len(tokens.ids)), -1, dtype=np.float32)
+    if example.verdict:
+        weighted = [(0.3, span) for span in example.unsure] + [
+            (0.3, each.span()) for each in _HEADING.finditer(example.text)
+        ]
+        for tumor in example.tumors:
+            for key, first, later in (("site", 1.0, 0.3), ("histology", 1.0, 0.6), ("laterality", 0.7, 0.1)):
+                weighted += [
+                    (later if place else first, span) for place, span in enumerate(tumor.answers.get(key, ())[:6])
+                ]
+            weighted += [(0.3, span) for span in tumor.mentions]
+        targets[0] = 0
+        for weight, span in sorted(weighted):
+            targets[0, tokens.under(span)] = weight
+    for row, key in zip(targets[1:], keys, strict=True):
+        if all(key in tumor.answers for tumor in example.tumors) and example.tumors:
+            row[:] = 0
+            for span in (span for tumor in example.tumors for span in tumor.answers[key]):
+                row[tokens.under(span)] = 1
+    return targets
+
+
+@dataclass(frozen=True)
+class ScoredReport:
+    example: Example
+    offsets: Array
+    scores: Array
+
+    def passages(self, separator: str, rng: random.Random | None = None) -> Example:
+        """The passages that serving would read; given `rng`, a random variation of them."""
+        scores, budget = self.scores.astype(np.float32), DIAGNOSIS_TOKENS
+        if rng:
+            jitter = np.random.default_rng(rng.getrandbits(32)).normal(
+                0, rng.choice((0, 1, 2)), len(scores[0]) // 16 + 1
+            )
+            scores[0] += jitter.repeat(16)[: len(scores[0])]
+            budget = rng.choice((budget // 3, budget // 2, 3 * budget // 4, budget, budget))
+        chosen = diagnosis_passages(scores[0], np.ones(len(scores[0]), dtype=bool), budget)
+        if not rng or rng.random() < 0.85:
+            chosen |= question_passages(scores[1:], ~chosen)
+        skipped = np.flatnonzero(np.diff(~chosen, prepend=False, append=False)).reshape(-1, 2).tolist()
+        edits = [
+            (
+                int(self.offsets[first, 0]),
+                int(self.offsets[stop - 1, 1]),
+                f" {separator} " if first and stop < len(chosen) else "",
+            )
+            for first, stop in skipped
+        ]
+        return self.example.edited(edits, keep_inside=False)
+
+
+@torch.no_grad()
+def score_reports(picker: Picker, tokenizer: Tokenizer, examples: Sequence[Example]) -> list[ScoredReport]:
+    device = picker.words.weight.device
+    scored = []
+    for start in range(0, len(examples), 16):
+        some = examples[start : start + 16]
+        keys = [key for key in asked_keys(some) if key not in CORE_QUESTIONS]
+        bags = question_bags([np.array(tokenizer.encode(WORDINGS.get(key, key)).ids) for key in keys])
+        tokens = [
+            Tokens(each) for each in tokenizer.encode_batch([each.text for each in some], add_special_tokens=False)
+        ]
+        ids, _ = padded([each.ids for each in tokens], multiple=1024)
+        rows = picker(ids.to(device), torch.from_numpy(bags).to(device)).half().cpu().numpy()
+        for example, each, scores in zip(some, tokens, rows, strict=True):
+            if len(each.ids):
+                scored.append(ScoredReport(example, each.offsets, scores[:, : len(each.ids)].copy()))
+    return scored

@@ -1,0 +1,101 @@
+"""Trains the report models: the picker first, then the extractor and the coder together."""
+
+import random
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from pathcoder_training.loop import Batch, best_device, fit
+from pathcoder_training.reports.batches import Batcher
+from pathcoder_training.reports.config import Config
+from pathcoder_training.reports.draws import Draws
+from pathcoder_training.reports.example import Example
+from pathcoder_training.reports.generator import Generator
+from pathcoder_training.reports.mixer import Mixer
+from pathcoder_training.reports.network import Checkpoint
+from pathcoder_training.reports.objective import context_hits, losses
+from pathcoder_training.reports.picking import asked_keys, score_reports, train_picker
+from pathcoder_training.reports.squad import WORDINGS
+from pathcoder_training.reports.wordings import Wordings
+from pathcoder_training.reports.written import cases
+from pathcoder_training.terminology.tree import Tree
+
+
+class Trainer:
+    """Changes `checkpoint` in place. Each stage resumes from its own file in `folder`."""
+
+    def __init__(
+        self, checkpoint: Checkpoint, tree: Tree | None, real: Sequence[Example], config: Config, folder: Path
+    ) -> None:
+        self._checkpoint, self._real, self._config, self._folder = checkpoint, real, config, folder
+        tokenizer = checkpoint.tokenizer
+        self._separator = tokenizer.id_to_token(tokenizer.encode("").ids[1])
+        draws = Draws(checkpoint.labels, tree)
+        self._mixer = Mixer(Generator(draws), real, self._separator)
+        own_questions = [key for key in asked_keys(real) if key not in WORDINGS]
+        self._wordings = Wordings([each.text for each in cases()], own_questions)
+        self._batcher = Batcher(tokenizer, checkpoint.labels, draws, self._wordings)
+
+    def train_picker(self) -> None:
+        checkpoint, config = self._checkpoint, self._config
+        sources = (self._real, self._mixer, self._wordings)
+        train_picker(
+            checkpoint.network.picker,
+            checkpoint.tokenizer,
+            *sources,
+            config.picker,
+            config.seed,
+            self._folder / "picker.pt",
+        )
+
+    def train_reading(self, dev: Sequence[Example] = ()) -> None:
+        config, network, tokenizer = self._config, self._checkpoint.network, self._checkpoint.tokenizer
+        picker = network.picker.eval().to(best_device())
+        real = score_reports(picker, tokenizer, self._real)
+        dev_passages = [each.passages(self._separator) for each in score_reports(picker, tokenizer, dev)]
+        size = config.reading.batch_size
+
+        def make_batch(step: int) -> Batch:
+            rng = random.Random(f"reading {config.seed} {step}")
+            # Long and short reports take turns, so that little of a batch is padding.
+            if int((step + 1) * config.real_share) > int(step * config.real_share):
+                examples = [
+                    self._mixer.varied(rng, each.passages(self._separator, rng)) for each in rng.choices(real, k=size)
+                ]
+                examples += [self._mixer.invented(rng, most_filler=14) for _ in range(size // 6)]
+            else:
+                examples = [self._mixer.invented(rng) for _ in range(3 * size)]
+                # The few long ones would make the rest mostly padding, so the real steps' share must do for them.
+                examples = sorted(examples, key=lambda each: len(each.text))[: len(examples) - size // 12]
+            return self._batcher(rng, examples, term_count=2 * size)
+
+        scores: dict[str, float] = {}
+
+        def at_checkpoint(step: int) -> None:
+            scores.update(self._dev_scores(dev_passages))
+            tqdm.write(f"step {step}: {scores}", file=sys.stderr)
+
+        fit(
+            network,
+            make_batch,
+            partial(losses, network),
+            config.reading,
+            self._folder / "reading.pt",
+            at_checkpoint if dev else None,
+        )
+        self._checkpoint.history.append({"reports": len(real), "settings": asdict(config), "scores": scores})
+
+    def _dev_scores(self, dev: Sequence[Example]) -> dict[str, float]:
+        """A quick view of progress. `pathcoder evaluate` measures the whole product."""
+        network = self._checkpoint.network.eval()
+        batches = (self._batcher(random.Random(0), dev[start : start + 64], 0) for start in range(0, len(dev), 64))
+        hits = [
+            context_hits(network, {name: each.to(best_device()) for name, each in batch.items()}) for batch in batches
+        ]
+        sites, histologies = (round(torch.cat(axis).float().mean().item(), 3) for axis in zip(*hits, strict=True))
+        return {"dev_site": sites, "dev_histology": histologies}
