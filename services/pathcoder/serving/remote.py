@@ -10,10 +10,8 @@ import grpc
 
 from pathcoder.errors import UnavailableError
 from pathcoder.serving.channels import Dialer, from_rpc
-from pathcoder.serving.tasks import Request, Response, Task
-from pathcoder.v1 import gateway_pb2
+from pathcoder.serving.tasks import GATEWAY_SERVICE, Request, Response, Task
 
-_GATEWAY = gateway_pb2.DESCRIPTOR.services_by_name["Gateway"].full_name
 # A stopping server cancels the calls that reach it last.
 _TRANSIENT = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.CANCELLED)
 # An address that has never answered is more likely wrong than restarting.
@@ -30,7 +28,7 @@ class RemoteEngine:
 
     def call(self, task: Task[Request, Response], request: Request) -> Response:
         method: Any = self._channel.unary_unary(
-            f"/{_GATEWAY}/{task.unary}", task.request_type.SerializeToString, task.response_type.FromString
+            f"/{GATEWAY_SERVICE}/{task.unary}", task.request_type.SerializeToString, task.response_type.FromString
         )
         failing_since = None
         while True:
@@ -50,7 +48,7 @@ class RemoteEngine:
 
     def start_stream(self, task: Task[Request, Response], outbox: SimpleQueue[Request | None]) -> Any:
         method = self._channel.stream_stream(
-            f"/{_GATEWAY}/{task.stream}", task.request_type.SerializeToString, task.response_type.FromString
+            f"/{GATEWAY_SERVICE}/{task.stream}", task.request_type.SerializeToString, task.response_type.FromString
         )
         return method(iter(outbox.get, None), metadata=self._metadata)
 

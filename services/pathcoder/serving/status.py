@@ -35,6 +35,7 @@ class AccessError(PathcoderError):
 
 _KINDS = (InputError, BundleError, UnavailableError, OverloadError, CancelledError, DeadlineError, AccessError)
 _BY_STATUS = {kind.status: kind for kind in _KINDS}
+STATUSES = ("OK", PathcoderError.status, *_BY_STATUS)
 
 
 def from_status(status: str, message: str) -> PathcoderError:

@@ -1,12 +1,12 @@
 """What can be asked, and which models answer it. The library, the client and the services all read these tables."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pathcoder.bundle import Bundle
-from pathcoder.errors import PathcoderError
+from pathcoder.errors import BundleError, PathcoderError
 from pathcoder.serving.status import as_message, safe
 from pathcoder.v1 import gateway_pb2 as pb
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 Request = TypeVar("Request", bound=pb.CodeReportRequest | pb.AskQuestionRequest | pb.LabelSynopsisRequest)
 Response = TypeVar("Response", bound=pb.CodeReportResponse | pb.AskQuestionResponse | pb.LabelSynopsisResponse)
 Flow = Callable[[Sequence[Request]], list[Response]]
+
+GATEWAY_SERVICE = pb.DESCRIPTOR.services_by_name["Gateway"].full_name
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,46 @@ class ModelKind:
     # The repeated fields of that request and that response, which have one entry for each item of work.
     inputs: str
     outputs: str
+    # An item to warm it up with.
+    sample: object = field(compare=False)
 
-    def load(self, bundle: Bundle, device: "Device") -> Any:
-        return resolve_name(self.model_class)(bundle, device)
+    def load(self, bundle: Bundle, device: "Device", observe_batch: Callable[[int], None] | None = None) -> Any:
+        if not bundle.has(self.part):
+            raise BundleError(f"the bundle {bundle.folder} has no {self.part} models")
+        if device == "cpu":
+            return resolve_name(self.model_class)(bundle, device)
+        from pathcoder.serving.batching import load_on_gpu
+
+        return load_on_gpu(resolve_name(self.model_class), bundle, observe_batch)
 
 
 EXTRACTOR = ModelKind(
-    "extractor", "reports", "pathcoder.reports.extractor:ExtractorModel", "extract", "inquiries", "extractions"
+    name="extractor",
+    part="reports",
+    model_class="pathcoder.reports.extractor:ExtractorModel",
+    method="extract",
+    inputs="inquiries",
+    outputs="extractions",
+    sample={"text": "Colon, biopsy: adenocarcinoma, grade 2.", "questions": ["What is the grade?"]},
 )
 CODER = ModelKind(
-    "coder", "reports", "pathcoder.reports.coder:CoderModel", "classify", "descriptions", "classifications"
+    name="coder",
+    part="reports",
+    model_class="pathcoder.reports.coder:CoderModel",
+    method="classify",
+    inputs="descriptions",
+    outputs="classifications",
+    sample={"site": "colon", "histology": "adenocarcinoma"},
 )
-ASPIRATE = ModelKind("aspirate", "marrow", "pathcoder.marrow.model:AspirateModel", "Score", "texts", "scores")
+ASPIRATE = ModelKind(
+    name="aspirate",
+    part="marrow",
+    model_class="pathcoder.marrow.model:AspirateModel",
+    method="Score",
+    inputs="texts",
+    outputs="scores",
+    sample="Cellularity: normal. Blasts: 1%.",
+)
 MODELS = {kind.name: kind for kind in (EXTRACTOR, CODER, ASPIRATE)}
 
 

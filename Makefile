@@ -1,0 +1,70 @@
+PYTHON ?= python3
+# Given another VENV, make uses it as it is and installs no package into it.
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+TOOLS ?= $(VENV)/tools
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+GPU_MODELS ?= runs/gpu
+export PATH := $(BIN):$(abspath $(TOOLS))/bin:$(PATH)
+
+ifeq ($(VENV),.venv)
+RUNTIME := .venv/runtime-installed
+DEVELOPMENT := .venv/development-installed
+endif
+
+.PHONY: help install demo test lint protos models install-gpu check-gpu bench-load constraints tools
+
+help: ## List these commands
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+
+install: $(RUNTIME) ## Install pathcoder into .venv, without the training libraries
+
+demo: $(RUNTIME) ## Code the examples through the real services
+	@$(BIN)/python -m scripts.demo
+
+test: $(DEVELOPMENT) tools ## Run the tests
+	$(BIN)/pytest $(TESTS)
+
+lint: $(DEVELOPMENT) ## Check style and types
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+protos: $(DEVELOPMENT) ## Regenerate the Python messages from protos/
+	$(BIN)/python scripts/generate_protos.py
+
+models: $(DEVELOPMENT) ## Train and export the built-in models from DATA=FOLDER
+	@test -n "$(DATA)" || { echo "Name the data folder: make models DATA=FOLDER" >&2; exit 2; }
+	$(BIN)/pathcoder train reports --data "$(DATA)" --out runs/reports
+	$(BIN)/pathcoder train marrow --base runs/reports/base --out runs/marrow
+	$(BIN)/pathcoder export runs/reports runs/marrow --out services/pathcoder/models
+
+install-gpu: $(DEVELOPMENT) ## Swap onnxruntime for its CUDA build, and make the fp16 bundle
+	$(BIN)/pathcoder export services/pathcoder/models --precision fp16 --out $(GPU_MODELS)
+	$(PIP) uninstall --yes onnxruntime onnxruntime-gpu
+	$(PIP) install --constraint constraints.txt "onnxruntime-gpu[cuda,cudnn]"
+
+check-gpu: $(RUNTIME) ## After install-gpu: compare the GPU's answers and speed with the CPU's
+	$(BIN)/python -m benchmarks.gpu --models $(GPU_MODELS) $(REPORTS)
+
+bench-load: $(DEVELOPMENT) tools ## Measure the services under overload and while processes are killed
+	$(BIN)/python -m benchmarks.load $(REPORTS)
+	$(BIN)/python -m benchmarks.faults $(REPORTS)
+
+constraints: $(DEVELOPMENT) ## Pin the versions that are installed now
+	$(BIN)/python scripts/pin_versions.py > constraints.txt
+
+tools:
+	@scripts/install_tools.sh $(TOOLS)
+
+.venv/bin/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("pathcoder needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/runtime-installed: pyproject.toml constraints.txt | .venv/bin/python
+	$(PIP) install --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/development-installed: pyproject.toml constraints.txt | .venv/bin/python
+	$(PIP) install --constraint constraints.txt --editable ".[train,dev]"
+	@touch $@ .venv/runtime-installed

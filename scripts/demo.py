@@ -1,0 +1,27 @@
+"""Start the four services, send them the examples, and stop them."""
+
+import shlex
+import subprocess
+import sys
+
+from scripts.processes import Service
+
+COMMANDS = [
+    ["code", "examples/lung.txt", "examples/reports.jsonl"],
+    ["ask", "What is the grade of the tumor?", "examples/lung.txt"],
+    ["aspirate", "examples/synopses.jsonl", "--explain"],
+]
+
+
+def main() -> None:
+    print("$ pathcoder serve &", flush=True)
+    with Service("") as services:
+        services.ready()
+        for command in COMMANDS:
+            arguments = [*command, "--server", services.address]
+            print(f"$ pathcoder {shlex.join(arguments)}", flush=True)
+            subprocess.run([sys.executable, "-m", "pathcoder", *arguments], check=True)
+
+
+if __name__ == "__main__":
+    main()

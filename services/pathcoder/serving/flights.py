@@ -1,0 +1,69 @@
+"""Computes identical requests once, while they are in flight together."""
+
+import threading
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from pathcoder.serving import metrics
+from pathcoder.serving.call import Call
+from pathcoder.serving.status import CancelledError, DeadlineError
+
+_Result = TypeVar("_Result")
+_CHECK_SECONDS = 0.05
+
+
+class Flights:
+    """The first caller to want a key computes it, and later ones wait. If it gives up, one of them takes over."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._flights: dict[str, Future[Any]] = {}
+
+    def share(
+        self, keys: Collection[str], compute: Callable[[list[str]], Mapping[str, _Result]], call: Call
+    ) -> dict[str, _Result]:
+        results: dict[str, _Result] = {}
+        while wanted := [key for key in keys if key not in results]:
+            flight: Future[Mapping[str, _Result]] = Future()
+            with self._lock:
+                flights = {key: self._flights.setdefault(key, flight) for key in wanted}
+            # Leading comes before waiting, so two batches can never wait for each other.
+            if led := [key for key, each in flights.items() if each is flight]:
+                results |= self._lead(led, compute, flight)
+            for key, each in flights.items():
+                if each is not flight and (shared := _wait(each, call)):
+                    metrics.SHARED.inc()
+                    results[key] = shared[key]
+        return results
+
+    def _lead(
+        self,
+        keys: list[str],
+        compute: Callable[[list[str]], Mapping[str, _Result]],
+        flight: Future[Mapping[str, _Result]],
+    ) -> Mapping[str, _Result]:
+        try:
+            try:
+                results = compute(keys)
+            finally:
+                with self._lock:
+                    for key in keys:
+                        del self._flights[key]
+        except Exception as error:
+            flight.set_exception(error)
+            raise
+        flight.set_result(results)
+        return results
+
+
+def _wait(flight: Future[Mapping[str, _Result]], call: Call) -> Mapping[str, _Result] | None:
+    """Another call's results, or None if it gave up."""
+    while True:
+        call.check()
+        try:
+            return flight.result(_CHECK_SECONDS)
+        except TimeoutError:
+            continue
+        except (CancelledError, DeadlineError):
+            return None
