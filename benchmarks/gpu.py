@@ -1,0 +1,63 @@
+"""Compares a bundle on the GPU with the built-in bundle on the CPU: their answers, and their speed."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import click
+
+from benchmarks.workload import EXAMPLES, conclude, endless_reports, report_files
+from pathcoder import PathcoderError, Record, load, read
+from pathcoder.graph import Device
+from pathcoder.v1.gateway_pb2 import CodeReportResponse, LabelSynopsisResponse
+
+# int8 and fp16 round differently, so a close call may fall either way.
+_AGREEMENT = 0.97
+
+
+def _codes(response: CodeReportResponse) -> object:
+    return [(each.site.candidates[0].code, each.histology.candidates[0].code) for each in response.tumors]
+
+
+def _labels(response: LabelSynopsisResponse) -> object:
+    return sorted(label.name for label in response.labels)
+
+
+def _timed(answer: Callable[[Iterable[Record]], Iterable[Any]], records: Sequence[Record]) -> tuple[list[Any], float]:
+    list(answer(records[:16]))
+    started = time.perf_counter()
+    responses = list(answer(records))
+    if failure := next((each.error.message for each in responses if each.HasField("error")), None):
+        raise PathcoderError(failure)
+    return responses, len(records) / (time.perf_counter() - started)
+
+
+@click.command(help=__doc__)
+@report_files
+@click.option("--models", required=True, type=click.Path(exists=True), help="The fp16 bundle.")
+@click.option("--device", type=click.Choice(["cuda", "cpu"]), default="cuda", help="cpu checks the fp16 bundle alone.")
+@click.option("--count", default=1000, show_default=True, help="Inputs of each kind.")
+def main(files: tuple[str, ...], models: str, device: Device, count: int) -> None:
+    reports = list(itertools.islice(endless_reports(files), count))
+    synopses = list(itertools.islice(itertools.cycle(read(EXAMPLES / "synopses.jsonl")), count))
+    checks = {}
+    with load() as reference, load(models, device=device) as candidate:
+        kinds: list[tuple[str, str, list[Record], Callable[[Any], object]]] = [
+            ("reports", "code_many", reports, _codes),
+            ("synopses", "label_many", synopses, _labels),
+        ]
+        for name, method, records, outcome in kinds:
+            try:
+                given, rate = _timed(getattr(candidate, method), records)
+                expected, cpu_rate = _timed(getattr(reference, method), records)
+            except PathcoderError as error:
+                raise click.ClickException(str(error)) from error
+            same = sum(outcome(one) == outcome(other) for one, other in zip(given, expected, strict=True)) / count
+            print(f"{name}: {rate:.0f}/s on {device}, {rate / cpu_rate:.1f} times the built-in bundle on the CPU")
+            checks[f"{same:.1%} of the {name} get the same answer (at least {_AGREEMENT:.0%})"] = same >= _AGREEMENT
+    conclude(checks)
+
+
+if __name__ == "__main__":
+    main()

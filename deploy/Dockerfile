@@ -1,0 +1,34 @@
+# From the repository's root:
+#   docker build -f deploy/Dockerfile -t pathcoder:0.1.0 .
+#   docker build -f deploy/Dockerfile -t pathcoder:0.1.0-gpu --target gpu .
+
+FROM python:3.11-slim AS build
+ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/source/constraints.txt
+COPY . /source
+RUN python -m venv /opt/pathcoder && /opt/pathcoder/bin/pip install /source
+
+# The fp16 bundle needs torch, which stays behind in this stage.
+FROM build AS build-gpu
+RUN python -m venv /opt/export && /opt/export/bin/pip install "/source[train]" \
+    && /opt/export/bin/pathcoder export /source/services/pathcoder/models --precision fp16 --out /opt/pathcoder/models \
+    && /opt/pathcoder/bin/pip uninstall --yes onnxruntime \
+    && /opt/pathcoder/bin/pip install "onnxruntime-gpu[cuda,cudnn]"
+
+FROM python:3.11-slim AS runtime
+ENV PATH=/opt/pathcoder/bin:$PATH \
+    PYTHONDONTWRITEBYTECODE=1 \
+    PATHCODER_HOST=0.0.0.0 \
+    PATHCODER_PORT=50051 \
+    PATHCODER_HEALTH_PORT=50050 \
+    PATHCODER_METRICS_PORT=9400
+USER 65532:65532
+EXPOSE 50051 50050 9400
+ENTRYPOINT ["pathcoder"]
+CMD ["serve"]
+
+FROM runtime AS gpu
+COPY --from=build-gpu /opt/pathcoder /opt/pathcoder
+ENV PATHCODER_DEVICE=cuda PATHCODER_MODELS=/opt/pathcoder/models NVIDIA_DRIVER_CAPABILITIES=compute,utility
+
+FROM runtime AS cpu
+COPY --from=build /opt/pathcoder /opt/pathcoder

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: pathcoder, type: file, options: {path: /etc/dashboards}}

@@ -1,0 +1,81 @@
+groups:
+  - name: pathcoder-service
+    rules:
+      - alert: PathcoderGatewayDown
+        expr: absent(pathcoder_backend_replicas)
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "No gateway is being scraped."}
+      - alert: PathcoderBackendMissing
+        expr: max by (backend) (pathcoder_backend_replicas) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "No gateway can reach the {{ $labels.backend }} service."}
+      - alert: PathcoderNotServing
+        expr: pathcoder_serving == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} runs, but its health is NOT_SERVING."}
+      - alert: PathcoderCallsFailing
+        expr: >-
+          sum by (method) (rate(pathcoder_requests_total{status=~"INTERNAL|UNAVAILABLE|DEADLINE_EXCEEDED"}[5m]))
+          / sum by (method) (rate(pathcoder_requests_total[5m])) > 0.02
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Over 2% of {{ $labels.method }} calls fail."}
+      - alert: PathcoderInputsFailing
+        expr: >-
+          sum by (task) (rate(pathcoder_inputs_total{status!="OK"}[15m]))
+          / sum by (task) (rate(pathcoder_inputs_total[15m])) > 0.05
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Over 5% of the inputs to {{ $labels.task }} get an error. Check the feed."}
+      - alert: PathcoderOverloaded
+        expr: sum by (method) (rate(pathcoder_requests_total{status="RESOURCE_EXHAUSTED"}[5m])) > 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.method }} calls are refused. Add replicas."}
+      - alert: PathcoderSlow
+        expr: >-
+          histogram_quantile(0.95, sum by (le) (rate(pathcoder_request_seconds_bucket{method="CodeReport"}[5m]))) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Unary p95 is over half a second."}
+      - alert: PathcoderCacheFailing
+        expr: >-
+          sum(rate(pathcoder_cache_lookups_total{result=~"unavailable|corrupt"}[5m]))
+          / sum(rate(pathcoder_cache_lookups_total[5m])) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "Redis is failing. Answers are still right."}
+      - alert: PathcoderMixedModels
+        expr: count(count by (version) (pathcoder_model_info)) > 1
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: "A roll to a new bundle has not finished."}
+
+  # Each compares the last day with the week before it, once there are enough reports to tell.
+  - name: pathcoder-drift
+    interval: 5m
+    rules:
+      - alert: PathcoderReviewRateDrift
+        expr: >-
+          abs(
+            sum by (task) (increase(pathcoder_reviews_total[1d]))
+            / sum by (task) (increase(pathcoder_inputs_total{status="OK"}[1d]))
+            - sum by (task) (increase(pathcoder_reviews_total[7d] offset 1d))
+            / sum by (task) (increase(pathcoder_inputs_total{status="OK"}[7d] offset 1d))
+          ) > 0.15 and sum by (task) (increase(pathcoder_inputs_total{status="OK"}[1d])) > 200
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "The share of {{ $labels.task }} results that need review has moved by over 15 points."}
+      - alert: PathcoderNoTumorRateDrift
+        expr: >-
+          abs(
+            sum(increase(pathcoder_no_tumor_total[1d])) / sum(increase(pathcoder_confidence_count[1d]))
+            - sum(increase(pathcoder_no_tumor_total[7d] offset 1d))
+            / sum(increase(pathcoder_confidence_count[7d] offset 1d))
+          ) > 0.15 and sum(increase(pathcoder_confidence_count[1d])) > 200
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "The share of reports with no tumour has moved by over 15 points."}

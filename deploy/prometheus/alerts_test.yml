@@ -1,0 +1,29 @@
+# promtool test rules deploy/prometheus/alerts_test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 5m
+
+tests:
+  - name: a lost back end
+    interval: 1m
+    input_series:
+      - {series: 'pathcoder_backend_replicas{backend="coder"}', values: "1x9 0x20"}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: PathcoderBackendMissing}
+      - eval_time: 20m
+        alertname: PathcoderBackendMissing
+        exp_alerts:
+          - exp_labels: {backend: coder, severity: critical}
+            exp_annotations: {summary: "No gateway can reach the coder service."}
+
+  - name: a feed in which tumours are no longer found
+    interval: 1h
+    input_series:
+      - {series: pathcoder_confidence_count, values: "0+100x96"}
+      - {series: pathcoder_no_tumor_total, values: "0+50x72 3700+100x23"}
+    alert_rule_test:
+      - {eval_time: 70h, alertname: PathcoderNoTumorRateDrift}
+      - eval_time: 95h
+        alertname: PathcoderNoTumorRateDrift
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "The share of reports with no tumour has moved by over 15 points."}
