@@ -1,6 +1,8 @@
 """The `pathcoder` command. Each subcommand is imported only when it is used."""
 
+import io
 import os
+import sys
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -81,3 +83,6 @@ def main() -> None:
 
     Every option is also a variable: --metrics-port is PATHCODER_METRICS_PORT.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A character that the terminal's encoding lacks must not end a run.
+        sys.stdout.reconfigure(errors="backslashreplace")

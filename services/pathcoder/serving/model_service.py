@@ -9,6 +9,7 @@ from typing import Any
 from pathcoder import timing
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
+from pathcoder.limits import MAX_TEXT_BYTES
 from pathcoder.serving import metrics
 from pathcoder.serving.call import BULK, UNARY, Call
 from pathcoder.serving.handlers import Handler, Handlers, parse
@@ -20,6 +21,8 @@ from pathcoder.serving.settings import Settings
 from pathcoder.serving.tasks import ModelKind
 
 MAX_ITEMS = 256
+# A report, and room for its questions.
+_MAX_ITEM_BYTES = MAX_TEXT_BYTES + 8192
 
 _log = logging.getLogger(__name__)
 
@@ -60,6 +63,8 @@ class ModelService:
         metrics.BATCH_SIZE.observe(len(items))
         options = {field.name: value for field, value in request.ListFields() if field.name != self._kind.inputs}
         singles = [self._rpc.request_type(**options, **{self._kind.inputs: [item]}) for item in items]
+        if any(single.ByteSize() > _MAX_ITEM_BYTES for single in singles):
+            raise InputError(f"an item is too long; the limit is {MAX_TEXT_BYTES:,} bytes for one report")
         response, *others = self._scheduler.run([partial(self._compute, single) for single in singles], call)
         for other in others:
             getattr(response, self._kind.outputs).extend(getattr(other, self._kind.outputs))
