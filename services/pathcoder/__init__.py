@@ -7,15 +7,27 @@ if TYPE_CHECKING:
     from pathcoder.api import Client, connect, load
     from pathcoder.errors import InputError, PathcoderError, UnavailableError
     from pathcoder.readers import Record, read
+    from pathcoder.writers import paired, write
 
 __version__ = "0.1.0"
-__all__ = ["Client", "InputError", "PathcoderError", "Record", "UnavailableError", "connect", "load", "read"]
+__all__ = [
+    "Client",
+    "InputError",
+    "PathcoderError",
+    "Record",
+    "UnavailableError",
+    "connect",
+    "load",
+    "paired",
+    "read",
+    "write",
+]
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that a module of the package can be imported without all the others.
     if name in __all__:
-        for module in ("errors", "readers", "api"):
+        for module in ("errors", "readers", "api", "writers"):
             if found := getattr(import_module(f"pathcoder.{module}"), name, None):
                 return found
     raise AttributeError(f"module 'pathcoder' has no attribute {name!r}")

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Iterator
 import click
 
 from pathcoder.api import Client
-from pathcoder.cli import batch
+from pathcoder.cli.batch import Batch, with_batch
 from pathcoder.cli.options import with_client
 from pathcoder.marrow.similar import CaseIndex
-from pathcoder.readers import Record, read
+from pathcoder.readers import Record
 from pathcoder.v1.gateway_pb2 import LabelSynopsisResponse
 from pathcoder.writers.table import printable
 
 
 @click.command()
-@batch.files
-@batch.output_format
+@with_batch()
 @click.option("--orders", type=click.IntRange(1, 1000), help="How many orders of the fields to score.  [default: 3]")
 @click.option("--explain", is_flag=True, help="Say which words drove each label. This is much slower.")
 @click.option("--embed", is_flag=True, help="Add each synopsis's embedding to the JSON Lines.")
@@ -24,8 +23,7 @@ from pathcoder.writers.table import printable
 @with_client
 def aspirate(
     client: Client,
-    files: tuple[str, ...],
-    output_format: str,
+    batch: Batch,
     orders: int | None,
     explain: bool,
     embed: bool,
@@ -36,7 +34,9 @@ def aspirate(
 
     FILE is as for `pathcoder code`.
     """
-    cases = CaseIndex(_warning_of_failures(client.label_many(read(similar_in), embed=True))) if similar_in else None
+    cases = (
+        CaseIndex(_warning_of_failures(client.label_many(batch.read(similar_in), embed=True))) if similar_in else None
+    )
 
     def answer(records: Iterable[Record]) -> Iterator[LabelSynopsisResponse]:
         for response in client.label_many(
@@ -49,7 +49,7 @@ def aspirate(
                 response.ClearField("embedding")
             yield response
 
-    batch.run_batch(answer, files, output_format)
+    batch.run(answer, ("labelled", "to review", "failed"))
 
 
 def _warning_of_failures(responses: Iterable[LabelSynopsisResponse]) -> Iterator[LabelSynopsisResponse]:

@@ -1,49 +1,157 @@
 """From files to written results, for `code`, `ask` and `aspirate`."""
 
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
 
 import click
 
+from pathcoder.cli.options import Command
+from pathcoder.cli.output import opened_output
+from pathcoder.cli.progress import Progress, progress_bar
 from pathcoder.readers import Record, read
-from pathcoder.writers import WRITERS
-from pathcoder.writers.results import Response, Results
+from pathcoder.readers.files import walk
+from pathcoder.readers.kinds import READERS
+from pathcoder.writers import FORMATS, REGISTRY_FORMATS, format_named
+from pathcoder.writers.results import Answerer, outcome, paired
+from pathcoder.writers.table import printable
 
-files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
-output_format = click.option(
-    "--format", "output_format", type=click.Choice(list(WRITERS)), default="table", show_default=True
+__all__ = ["CODING_OUTCOMES", "Batch", "conclude", "encoding", "id_column", "paired", "text_columns", "with_batch"]
+
+CODING_OUTCOMES = ("coded", "no tumour", "to review", "failed")
+_FORMAT_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xml": "naaccr", ".txt": "table"}
+# A job may be resumed with these changed. Its inputs are compared by their content.
+_INCIDENTAL = {"files", "output", "output_format", "resume", "workers", "device", "server", "token"}
+
+
+class _Name(click.types.StringParamType):
+    # In a variable, column names are separated by commas, since they may hold spaces.
+    envvar_list_splitter = ","
+
+
+encoding = click.option("--encoding", help="Of the input, such as cp1252.  [default: UTF-8, or HL7's MSH-18]")
+text_columns = click.option(
+    "--text-column", "text_columns", type=_Name(), multiple=True, help="A column of report text. It can be repeated."
 )
+id_column = click.option("--id-column", help="The column of report ids.  [default: found by name]")
 
-Answerer = Callable[[Iterable[Record]], Iterable[Response]]
+
+@dataclass(frozen=True)
+class Batch:
+    files: tuple[str, ...]
+    input_format: str | None
+    encoding: str | None
+    text_columns: tuple[str, ...]
+    id_column: str | None
+    output_format: str
+    output: Path | None
+    resume: bool
+    include_text: bool
+
+    def read(self, *paths: str, **options: Any) -> Iterator[Record]:
+        return read(*paths, encoding=self.encoding, text_columns=self.text_columns, id_column=self.id_column, **options)
+
+    def run(self, answer: Answerer, outcomes: Sequence[str]) -> None:
+        """Write a result for every record, then count the `outcomes`. The exit status is 1 if any failed."""
+        chosen = format_named(self.output_format)
+        # Results on the terminal show progress themselves.
+        shows_bar = sys.stderr.isatty() and bool(self.output or not sys.stdout.isatty())
+        with (
+            opened_output(self.output, self._job(), resume=self.resume) as output,
+            progress_bar(walk(self.files, self.output)) if shows_bar else nullcontext(Progress()) as progress,
+        ):
+            records = self.read(
+                *self.files, input_format=self.input_format, skip=self.output, on_bytes=progress.on_bytes
+            )
+            for record, response in paired(answer, output.remaining(records)):
+                if self.include_text:
+                    response.text = record.text.encode(errors="replace").decode()
+                if response.HasField("error") and (self.output or self.output_format in REGISTRY_FORMATS):
+                    place = "" if record.error else f"{record.place}: "
+                    print(printable(f"Failed: {place}{response.error.message}"), file=sys.stderr)
+                output.add(record, outcome(response), chosen.render(record, response, output.tally.total()))
+                progress.on_results(output.tally.total())
+            output.finish(chosen.closing)
+        conclude(
+            output.tally,
+            outcomes,
+            quiet=output.tally.total() == 1 and self.output_format == "table" and not self.output,
+        )
+
+    def _job(self) -> str:
+        context = click.get_current_context()
+        options = {
+            name: value
+            for name, value in context.params.items()
+            if name not in _INCIDENTAL and not name.startswith("tls")
+        }
+        return repr((context.info_name, self.output_format, sorted(options.items())))
 
 
-def run_batch(answer: Answerer, files: Sequence[str], output_format: str) -> None:
-    """Write a result for every record of `files`. The exit status is 1 if any failed."""
-    total = failed = 0
-
-    def counted(results: Results) -> Results:
-        nonlocal total, failed
-        for record, response in results:
-            total += 1
-            failed += response.HasField("error")
-            yield record, response
-
-    WRITERS[output_format](counted(paired(answer, read(*files))), sys.stdout)
-    if not total:
+def conclude(tally: Counter[str], outcomes: Sequence[str], *, quiet: bool = False) -> None:
+    if not tally.total():
         raise click.ClickException("the input holds no records")
-    if failed:
-        raise click.ClickException(f"{failed:,} of {total:,} inputs failed")
+    if not quiet:
+        counts = ", ".join(f"{tally[each]:,} {each}" for each in outcomes)
+        click.echo(f"{tally.total():,} in all: {counts}.", err=True)
+    if tally["failed"]:
+        sys.exit(1)
 
 
-def paired(answer: Answerer, records: Iterable[Record]) -> Results:
-    """Each record with its response. Only the records under way are held."""
-    under_way: deque[Record] = deque()
+def with_batch(formats: Sequence[str] = FORMATS) -> Callable[[Command], Command]:
+    """Add FILE... and the options of input and output, and pass the command a `batch` for them."""
+    declared = [
+        click.argument("files", nargs=-1, required=True, metavar="FILE..."),
+        click.option("--input-format", type=click.Choice(list(READERS)), help="[default: told by content and name]"),
+        encoding,
+        text_columns,
+        id_column,
+        click.option(
+            "--format", "output_format", type=click.Choice(formats), help="[default: table, or by -o's suffix]"
+        ),
+        click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."),
+        click.option("--resume", is_flag=True, help="Take up the job that was writing to -o's file."),
+        click.option("--include-text", is_flag=True, help="Add the text that offsets count in to the JSON Lines."),
+    ]
 
-    def noted() -> Iterator[Record]:
-        for record in records:
-            under_way.append(record)
-            yield record
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**options: Any) -> None:
+            given = {each.name: options.pop(each.name) for each in fields(Batch)}
+            if given["output"] == Path("-"):
+                given["output"] = None
+            given["output_format"] = given["output_format"] or _format_for(given["output"], formats)
+            batch = Batch(**given)
+            _check(batch)
+            command(batch=batch, **options)
 
-    for response in answer(noted()):
-        yield under_way.popleft(), response
+        decorated: Command = run
+        for option in reversed(declared):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _format_for(output: Path | None, formats: Sequence[str]) -> str:
+    name = _FORMAT_BY_SUFFIX.get(output.suffix.lower(), "") if output and output.suffix else "table"
+    if name not in formats:
+        raise click.UsageError(f"Choose a --format for {output}: {', '.join(formats)}.")
+    return name
+
+
+def _check(batch: Batch) -> None:
+    output = batch.output
+    if batch.resume and not output:
+        raise click.UsageError("--resume needs -o FILE.")
+    if batch.include_text and batch.output_format != "jsonl":
+        raise click.UsageError("--include-text needs --format jsonl.")
+    if output and output.suffix.lower() in (".gz", ".xlsx"):
+        raise click.UsageError(f"-o writes plain text, not {output.suffix}.")
+    if output and output.is_file() and any(Path(each).exists() and output.samefile(each) for each in batch.files):
+        raise click.UsageError(f"{output} is an input, and would be overwritten.")

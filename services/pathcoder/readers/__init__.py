@@ -1,49 +1,97 @@
 """Reads files into records, one at a time. A fault costs only the record that it is in."""
 
-import gzip
-import sys
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
-from io import BufferedIOBase, BufferedReader
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
 from os import PathLike, fspath
-from pathlib import PurePath
+from pathlib import Path
+from pkgutil import resolve_name
 
-from pathcoder.readers.jsonl import read_jsonl
-from pathcoder.readers.record import Record
-from pathcoder.readers.text import ENCODING, read_text
+from pathcoder.errors import InputError
+from pathcoder.readers.files import GZIP_ERRORS, STANDARD_INPUT, opened, walk
+from pathcoder.readers.kinds import READERS, kind_of
+from pathcoder.readers.links import Links, Resource
+from pathcoder.readers.record import Patient, Record, UnreadableError
+from pathcoder.readers.source import Options, Source
 
-__all__ = ["Record", "read"]
-
-STANDARD_INPUT = "-"
-
-Reader = Callable[[BufferedIOBase, str], Iterator[Record]]
-_BY_SUFFIX: dict[str, Reader] = {".jsonl": read_jsonl, ".ndjson": read_jsonl, ".json": read_jsonl, ".txt": read_text}
-
-
-def read(*paths: str | PathLike[str]) -> Iterator[Record]:
-    """The records of text and JSON Lines files, plain or .gz, in order. "-" is standard input."""
-    for path in (fspath(each) for each in paths):
-        try:
-            yield from _read_file(path)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            yield Record.unreadable(path, "is a damaged or truncated gzip file")
-        except OSError as error:
-            yield Record.unreadable(path, f"cannot be read: {error.strerror}")
+__all__ = ["Patient", "Record", "read", "read_payload"]
 
 
-def _read_file(path: str) -> Iterator[Record]:
-    with ExitStack() as stack:
-        piped = path == STANDARD_INPUT
-        stream: BufferedReader | gzip.GzipFile
-        stream = stack.enter_context(open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped))
-        name = path.lower()
-        if name.endswith(".gz"):
-            stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-        reader = _BY_SUFFIX.get(PurePath(name.removesuffix(".gz")).suffix) or _by_content(stream.peek(64))
-        yield from reader(stream, "stdin" if piped else path)
+def read(
+    *paths: str | PathLike[str],
+    encoding: str | None = None,
+    text_columns: Sequence[str] = (),
+    id_column: str | None = None,
+    input_format: str | None = None,
+    skip: Path | None = None,
+    on_bytes: Callable[[int], object] | None = None,
+) -> Iterator[Record]:
+    """The records of files and folders, in order. "-" is standard input.
+
+    Text, JSON Lines, HL7 v2, FHIR, CSV, TSV, xlsx, PDF and HTML are told apart by content and name, plain or gzipped.
+    `skip` is a file to leave out of folders, and `on_bytes` is told of each piece read.
+    """
+    if input_format not in (None, *READERS):
+        raise InputError(f"the input format must be one of {', '.join(READERS)}")
+    options = Options(encoding, (text_columns,) if isinstance(text_columns, str) else tuple(text_columns), id_column)
+    names = [fspath(each) for each in paths]
+
+    def resources() -> Iterator[Resource]:
+        # A pipe cannot be read twice.
+        for path in (each for each in walk(names, skip) if each != STANDARD_INPUT and Path(each).is_file()):
+            with suppress(UnreadableError, OSError, *GZIP_ERRORS), opened(path) as stream:
+                yield from _resources(Source(stream, path, options, links))
+
+    with closing(Links(resources)) as links:
+        for path in walk(names, skip):
+            name = "stdin" if path == STANDARD_INPUT else path
+            try:
+                with opened(path, on_bytes) as stream:
+                    yield from _records(Source(stream, name, options, links), input_format)
+            except OSError as error:
+                yield Record.unreadable(name, f"cannot be read: {error.strerror}")
 
 
-def _by_content(start: bytes) -> Reader:
-    opening = "".join(start[:256].decode(ENCODING, "replace").split())
-    return read_jsonl if opening.startswith(('{"', '[{"')) else read_text
+def read_payload(content: bytes, name: str = "payload", *, encoding: str | None = None) -> Iterator[Record]:
+    """The records of HL7 v2 messages or FHIR JSON that are held in memory. Nothing is written to disk."""
+    options = Options(encoding)
+
+    def source() -> Source:
+        return Source(io.BufferedReader(io.BytesIO(content)), name, options, links)
+
+    with closing(Links(lambda: _resources(source()), in_memory=True)) as links:
+        kind = None
+        with suppress(UnreadableError):
+            kind = kind_of(source())
+        if kind in ("hl7", "json"):
+            yield from _records(source(), kind)
+        else:
+            yield Record.unreadable(name, "is neither HL7 v2 nor FHIR JSON")
+
+
+def _records(source: Source, kind: str | None) -> Iterator[Record]:
+    count = 0
+    try:
+        for record in resolve_name(READERS[kind or kind_of(source)])(source):
+            count += 1
+            yield record
+        return
+    except UnreadableError as error:
+        reason = str(error)
+    except GZIP_ERRORS:
+        reason = "is a damaged or truncated gzip file"
+    except UnicodeError:
+        reason = f"is not {source.options.encoding} text"
+    except OSError as error:
+        reason = f"cannot be read: {error.strerror}"
+    except Exception as error:
+        # A fault of a reader must not end a long job, and its message may quote the report.
+        reason = f"met an internal error ({type(error).__name__})"
+    yield Record.unreadable(source.name, reason + (f"; nothing was read after record {count:,}" if count else ""))
+
+
+def _resources(source: Source) -> Iterator[Resource]:
+    from pathcoder.readers.json_values import resources_in
+
+    if kind_of(source) == "json":
+        yield from resources_in(source)

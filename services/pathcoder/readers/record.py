@@ -1,6 +1,26 @@
 """What every reader gives."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+# Why a record's result needs review, whatever the model makes of its text.
+CHECKLIST = "printed_checklist"
+PRELIMINARY = "preliminary_report"
+TRUNCATED = "possibly_truncated"
+UNREAD = "unread_content"
+
+
+@dataclass(frozen=True)
+class Patient:
+    """Identifiers as the input spelled them. They go to registry output, and never to a model."""
+
+    record_number: str = ""
+    social_security_number: str = ""
+    last_name: str = ""
+    first_name: str = ""
+    birth_date: str = ""
+    # A FHIR report's `subject`.
+    reference: str = ""
 
 
 @dataclass(frozen=True)
@@ -10,8 +30,24 @@ class Record:
     id: str
     text: str = ""
     error: str = ""
+    # Its file and position.
+    place: str = field(default="", compare=False)
+    doubts: tuple[str, ...] = ()
+    patient: Patient = field(default=Patient(), repr=False)
+    collection_date: str = ""
+    # The other columns of its row, by `columns.key` of their names.
+    fields: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    def unreadable(cls, place: str, reason: str, id: str = "") -> "Record":
+    def unreadable(cls, place: str, reason: object, id: str = "") -> "Record":
         """A record that could not be read. `place` is its file and position, and stands in for a missing id."""
-        return cls(id or place, error=f"{place} {reason}")
+        return cls(id or place, error=f"{place} {reason}", place=place)
+
+    @property
+    def given_id(self) -> str:
+        """Empty where the input had no id, and its place stands in."""
+        return "" if self.id == self.place else self.id
+
+
+class UnreadableError(Exception):
+    """Why something cannot be read, worded to follow its name. It never quotes the content."""

@@ -8,19 +8,21 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class CodeReportRequest(_message.Message):
-    __slots__ = ("id", "text", "findings", "review_threshold")
+    __slots__ = ("id", "text", "findings", "review_threshold", "payload")
     ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     REVIEW_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_FIELD_NUMBER: _ClassVar[int]
     id: str
     text: str
     findings: _containers.RepeatedScalarFieldContainer[str]
     review_threshold: float
-    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., findings: _Optional[_Iterable[str]] = ..., review_threshold: _Optional[float] = ...) -> None: ...
+    payload: Payload
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., findings: _Optional[_Iterable[str]] = ..., review_threshold: _Optional[float] = ..., payload: _Optional[_Union[Payload, _Mapping]] = ...) -> None: ...
 
 class CodeReportResponse(_message.Message):
-    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "confidence", "tumors", "error")
+    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "confidence", "tumors", "error", "origin", "text")
     ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
     NEEDS_REVIEW_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +30,8 @@ class CodeReportResponse(_message.Message):
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     TUMORS_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
     id: str
     model_version: str
     needs_review: bool
@@ -35,7 +39,9 @@ class CodeReportResponse(_message.Message):
     confidence: float
     tumors: _containers.RepeatedCompositeFieldContainer[Tumor]
     error: _common_pb2.Error
-    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., confidence: _Optional[float] = ..., tumors: _Optional[_Iterable[_Union[Tumor, _Mapping]]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ...) -> None: ...
+    origin: Origin
+    text: str
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., confidence: _Optional[float] = ..., tumors: _Optional[_Iterable[_Union[Tumor, _Mapping]]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class Tumor(_message.Message):
     __slots__ = ("site", "histology", "findings", "reportable")
@@ -75,45 +81,53 @@ class Finding(_message.Message):
     def __init__(self, value: _Optional[str] = ..., evidence: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ..., confidence: _Optional[float] = ...) -> None: ...
 
 class AskQuestionRequest(_message.Message):
-    __slots__ = ("id", "text", "question")
+    __slots__ = ("id", "text", "question", "payload")
     ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     QUESTION_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_FIELD_NUMBER: _ClassVar[int]
     id: str
     text: str
     question: str
-    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., question: _Optional[str] = ...) -> None: ...
+    payload: Payload
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., question: _Optional[str] = ..., payload: _Optional[_Union[Payload, _Mapping]] = ...) -> None: ...
 
 class AskQuestionResponse(_message.Message):
-    __slots__ = ("id", "model_version", "answer", "confidence", "error")
+    __slots__ = ("id", "model_version", "answer", "confidence", "error", "origin", "text")
     ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
     ANSWER_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
     id: str
     model_version: str
     answer: _common_pb2.Evidence
     confidence: float
     error: _common_pb2.Error
-    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., answer: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ..., confidence: _Optional[float] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ...) -> None: ...
+    origin: Origin
+    text: str
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., answer: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ..., confidence: _Optional[float] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class LabelSynopsisRequest(_message.Message):
-    __slots__ = ("id", "text", "order_count", "explain", "embed")
+    __slots__ = ("id", "text", "order_count", "explain", "embed", "payload")
     ID_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
     ORDER_COUNT_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
     EMBED_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_FIELD_NUMBER: _ClassVar[int]
     id: str
     text: str
     order_count: int
     explain: bool
     embed: bool
-    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., order_count: _Optional[int] = ..., explain: _Optional[bool] = ..., embed: _Optional[bool] = ...) -> None: ...
+    payload: Payload
+    def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., order_count: _Optional[int] = ..., explain: _Optional[bool] = ..., embed: _Optional[bool] = ..., payload: _Optional[_Union[Payload, _Mapping]] = ...) -> None: ...
 
 class LabelSynopsisResponse(_message.Message):
-    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error", "similar_cases")
+    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error", "similar_cases", "origin", "text")
     ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
     NEEDS_REVIEW_FIELD_NUMBER: _ClassVar[int]
@@ -122,6 +136,8 @@ class LabelSynopsisResponse(_message.Message):
     EMBEDDING_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
     SIMILAR_CASES_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
     id: str
     model_version: str
     needs_review: bool
@@ -130,7 +146,9 @@ class LabelSynopsisResponse(_message.Message):
     embedding: _containers.RepeatedScalarFieldContainer[float]
     error: _common_pb2.Error
     similar_cases: _containers.RepeatedCompositeFieldContainer[SimilarCase]
-    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., similar_cases: _Optional[_Iterable[_Union[SimilarCase, _Mapping]]] = ...) -> None: ...
+    origin: Origin
+    text: str
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., similar_cases: _Optional[_Iterable[_Union[SimilarCase, _Mapping]]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
 
 class SimilarCase(_message.Message):
     __slots__ = ("id", "similarity", "labels")
@@ -159,3 +177,23 @@ class Influence(_message.Message):
     word: _common_pb2.Evidence
     score: float
     def __init__(self, word: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ..., score: _Optional[float] = ...) -> None: ...
+
+class Payload(_message.Message):
+    __slots__ = ("content", "encoding", "return_text")
+    CONTENT_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
+    RETURN_TEXT_FIELD_NUMBER: _ClassVar[int]
+    content: bytes
+    encoding: str
+    return_text: bool
+    def __init__(self, content: _Optional[bytes] = ..., encoding: _Optional[str] = ..., return_text: _Optional[bool] = ...) -> None: ...
+
+class Origin(_message.Message):
+    __slots__ = ("report_id", "report_number", "report_count")
+    REPORT_ID_FIELD_NUMBER: _ClassVar[int]
+    REPORT_NUMBER_FIELD_NUMBER: _ClassVar[int]
+    REPORT_COUNT_FIELD_NUMBER: _ClassVar[int]
+    report_id: str
+    report_number: int
+    report_count: int
+    def __init__(self, report_id: _Optional[str] = ..., report_number: _Optional[int] = ..., report_count: _Optional[int] = ...) -> None: ...

@@ -1,16 +1,11 @@
 """JSON Lines: each response with its proto names, and with false and empty values printed."""
 
 import json
-from typing import Any, TextIO
+from typing import Any
 
 from google.protobuf.json_format import MessageToDict
 
-from pathcoder.writers.results import Response, Results
-
-
-def write_jsonl(results: Results, output: TextIO) -> None:
-    for _, response in results:
-        print(json.dumps(as_json(response)), file=output, flush=True)
+from pathcoder.writers.results import Format, Response
 
 
 def as_json(response: Response) -> dict[str, Any]:
@@ -21,3 +16,6 @@ def as_json(response: Response) -> dict[str, Any]:
     for tumor in fields.get("tumors", ()):
         tumor["findings"] = dict(sorted(tumor["findings"].items()))
     return {"id": response.id, **fields}
+
+
+FORMAT = Format(lambda record, response, number: json.dumps(as_json(response)) + "\n")

@@ -1,12 +1,54 @@
-"""What every writer takes."""
+"""A result is a record with its response. Every format is written one result at a time."""
 
-from collections.abc import Callable, Iterable
-from typing import TextIO
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 from pathcoder.readers import Record
 from pathcoder.v1.gateway_pb2 import AskQuestionResponse, CodeReportResponse, LabelSynopsisResponse
 
 Response = CodeReportResponse | AskQuestionResponse | LabelSynopsisResponse
-Results = Iterable[tuple[Record, Response]]
-# A writer writes each result as it comes, and keeps none.
-Writer = Callable[[Results, TextIO], None]
+Result = tuple[Record, Response]
+Answerer = Callable[[Iterable[Record]], Iterable[Response]]
+
+
+@dataclass(frozen=True)
+class Format:
+    """`render` gets a result's number, from 0, and no other state. So output can be taken up again after any result."""
+
+    render: Callable[[Record, Response, int], str]
+    closing: str = ""
+
+
+def paired(answer: Answerer, records: Iterable[Record]) -> Iterator[Result]:
+    """Each record with its response from `answer`, such as `client.code_many`. Only those under way are held."""
+    under_way: deque[Record] = deque()
+
+    def noted() -> Iterator[Record]:
+        for record in records:
+            under_way.append(record)
+            yield record
+
+    for response in answer(noted()):
+        record = under_way.popleft()
+        add_doubts(record, response)
+        yield record, response
+
+
+def add_doubts(record: Record, response: Response) -> None:
+    """What was read only in part, or is not yet signed out, needs review however sure the model is."""
+    if record.doubts and not isinstance(response, AskQuestionResponse):
+        response.needs_review = True
+        response.review_reasons.extend([each for each in record.doubts if each not in response.review_reasons])
+
+
+def outcome(response: Response) -> str:
+    if response.HasField("error"):
+        return "failed"
+    if isinstance(response, AskQuestionResponse):
+        return "answered" if response.HasField("answer") else "no answer"
+    if response.needs_review:
+        return "to review"
+    if isinstance(response, LabelSynopsisResponse):
+        return "labelled"
+    return "coded" if response.tumors else "no tumour"

@@ -1,12 +1,13 @@
 """A table for people: a heading for each input, then a row for each code, finding or label, with its evidence."""
 
 from collections.abc import Iterator
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import click
 
+from pathcoder.readers import Record
 from pathcoder.v1.gateway_pb2 import AskQuestionResponse, CodeReportResponse, LabelSynopsisResponse
-from pathcoder.writers.results import Response, Results
+from pathcoder.writers.results import Format, Response
 
 # A runner-up is shown from this probability.
 _LIKELY = 0.1
@@ -20,12 +21,14 @@ class _Row(NamedTuple):
     evidence: str = ""
 
 
-def write_table(results: Results, output: TextIO) -> None:
-    for _, response in results:
-        lines = [f"{click.style(printable(response.id), bold=True)}  {_state(response)}".rstrip()]
-        if not response.HasField("error"):
-            lines += _aligned(list(_rows(response)))
-        click.echo("\n".join(lines) + "\n", file=output)
+def _render(record: Record, response: Response, number: int) -> str:
+    lines = [f"{click.style(printable(response.id), bold=True)}  {_state(response)}".rstrip()]
+    if not response.HasField("error"):
+        lines += _aligned(list(_rows(response)))
+    return "\n".join(lines) + "\n\n"
+
+
+FORMAT = Format(_render)
 
 
 def printable(text: str) -> str:
