@@ -12,6 +12,7 @@ from typing import Any, Generic
 
 from pathcoder.errors import BundleError, InputError, UnavailableError
 from pathcoder.limits import check_text
+from pathcoder.payloads import Unpacker
 from pathcoder.serving import metrics
 from pathcoder.serving.cache import ResultCache, key_of
 from pathcoder.serving.call import BULK, UNARY, Call
@@ -74,7 +75,8 @@ class GatewayService:
     def _stream(
         self, desk: "Desk[Any, Any]", draining: threading.Event, requests: Iterator[bytes], call: Call
     ) -> Iterator[Any]:
-        return Stream(partial(desk.answer, call=call), self._window).responses(requests, call, draining)
+        unpacker = Unpacker(desk.task, partial(desk.answer, call=call), call.check)
+        return Stream(unpacker.answer, self._window).responses(requests, call, draining)
 
     def _update_health(self) -> None:
         with self._health_lock:
@@ -103,7 +105,7 @@ class Desk(Generic[Request, Response]):
             return False
 
     def answer_one(self, serialized: bytes, call: Call) -> Response:
-        (response,) = self.answer([serialized], call)
+        (response,) = Unpacker(self.task, partial(self.answer, call=call), call.check, 1).answer([serialized])
         if response.HasField("error"):
             raise from_status(response.error.code, response.error.message)
         return response
