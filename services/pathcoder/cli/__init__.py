@@ -23,6 +23,7 @@ _COMMANDS = {
     "code": _Mount("pathcoder.cli.code:code", "Code pathology reports to ICD-O-3."),
     "ask": _Mount("pathcoder.cli.ask:ask", "Answer a question about each report."),
     "aspirate": _Mount("pathcoder.cli.aspirate:aspirate", "Label bone-marrow aspirate synopses."),
+    "archive": _Mount("pathcoder.cli.archive:archive", "Code a large archive on a Ray cluster.", "ray"),
     "serve": _Mount("pathcoder.cli.serve:serve", "Start the gRPC services."),
     "train": _Mount("pathcoder_training.commands:train", "Train models.", "train"),
     "evaluate": _Mount("pathcoder_training.commands:evaluate", "Score models on labelled data.", "train"),
