@@ -1,12 +1,52 @@
-"""Reads labelled reports."""
+"""Reads labelled reports from JSON Lines, CSV, TSV or xlsx, with codes as registries spell them."""
 
-import gzip
-import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pathcoder.errors import InputError
+from pathcoder.readers import Record, read
+from pathcoder.readers.columns import key
 from pathcoder.reports.flow import FINDINGS
+
+# Spelled as `key` gives them, in order of preference.
+_SITE_COLUMNS = "site primarysite sitecode primarysitecode topography topographycode icdo3site icdo3topography"
+_HISTOLOGY_COLUMNS = """histology histologictypeicdo3 histologycode histologictype morphology morphologycode
+    icdo3histology icdo3morphology histologybehavior"""
+_BEHAVIOR_COLUMNS = "behavior behaviour behaviorcodeicdo3 behaviorcode behaviourcode"
+
+# A name may follow a code, and a spreadsheet or data frame may have made 8140 into 8140.0.
+_SITE = re.compile(r"C?([0-7]\d|80)[.,]?(\d)(?:\s.*)?", re.IGNORECASE | re.DOTALL | re.ASCII)
+_HISTOLOGY = re.compile(
+    r"M?-?([89]\d{3})(?: ?/? ?(\d))?(?:[.,]0+|\s+[^\d/\s].*)?", re.IGNORECASE | re.DOTALL | re.ASCII
+)
+_BEHAVIOR = re.compile(r"/?(\d)(?:[.,]0+|\s.*)?", re.DOTALL | re.ASCII)
+# What Excel makes of 8140/3 when it is typed into a cell.
+_HISTOLOGY_AS_DATE = re.compile(r"([89]\d{3})-0([1236])-01")
+# Registries record a metastasis (6), or a tumour that may be one (9), as malignant.
+_BEHAVIORS = {"0": "0", "1": "1", "2": "2", "3": "3", "6": "3", "9": "3"}
+_NO_VALUE = {"", "-", "na", "n/a", "none", "null", "nan"}
+
+_RECEPTOR = {
+    "positive": "positive",
+    "pos": "positive",
+    "negative": "negative",
+    "neg": "negative",
+    "equivocal": "equivocal",
+}
+# A finding in any other spelling is taken as not known. NAACCR's digits for grade and receptors are among those,
+# since their meaning depends on the site and the year.
+_WORDS = {
+    "laterality": {"right": "right", "r": "right", "1": "right", "left": "left", "l": "left", "2": "left"}
+    | {"bilateral": "bilateral", "4": "bilateral"},
+    "grade": {f"g{each.lower()}": f"G{each}" for each in "1234XB"} | {"low": "low", "high": "high"},
+    **dict.fromkeys(("er", "pr", "her2"), _RECEPTOR),
+}
+# From 90 on, NAACCR's node counts are codes such as "none examined".
+_NODE_CODES = {"90", "95", "96", "97", "98", "99"}
+_ALIASES = {"nodes_positive": "regionalnodespositive", "nodes_examined": "regionalnodesexamined"}
+_FAULTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -20,11 +60,71 @@ class LabelledReport:
     findings: dict[str, str] = field(default_factory=dict)
 
 
-def read_labelled(paths: Iterable[Path]) -> list[LabelledReport]:
-    reports = []
-    for path in paths:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
-            for row in map(json.loads, lines):
-                findings = {name: str(row[name]) for name in FINDINGS if row.get(name) is not None}
-                reports.append(LabelledReport(row["id"], row["text"], row["site"], row["histology"], findings))
+def read_labelled(
+    paths: Iterable[Path],
+    *,
+    encoding: str | None = None,
+    text_columns: Sequence[str] = (),
+    id_column: str | None = None,
+) -> list[LabelledReport]:
+    """Raises InputError, naming the first bad rows, rather than train on less than was given."""
+    reports, faults = [], []
+    for record in read(*paths, encoding=encoding, text_columns=text_columns, id_column=id_column):
+        try:
+            reports.append(_labelled(record))
+        except InputError as error:
+            faults.append(record.error or f"{record.place} {error}")
+    if faults:
+        more = [f"and {len(faults) - _FAULTS_SHOWN:,} more"] * (len(faults) > _FAULTS_SHOWN)
+        raise InputError("\n  ".join(["the labelled reports cannot be used:", *faults[:_FAULTS_SHOWN], *more]))
     return reports
+
+
+def _labelled(record: Record) -> LabelledReport:
+    site, histology = _cell(record.fields, _SITE_COLUMNS), _cell(record.fields, _HISTOLOGY_COLUMNS)
+    if site is None or histology is None:
+        raise InputError("has no `site` or no `histology` column; leave both cells empty for a report with no tumour")
+    if bool(site) != bool(histology):
+        raise InputError("has only one of site and histology; leave both empty for a report with no tumour")
+    if site:
+        site, histology = _site(site), _histology(histology, _cell(record.fields, _BEHAVIOR_COLUMNS) or "")
+    findings = {name: value for name in FINDINGS if (value := _finding(record.fields, name))}
+    return LabelledReport(record.id, record.text, site, histology, findings)
+
+
+def _cell(fields: Mapping[str, str], columns: str) -> str | None:
+    value = next((fields[name].strip() for name in columns.split() if name in fields), None)
+    return "" if value and value.lower() in _NO_VALUE else value
+
+
+def _site(cell: str) -> str:
+    if not (match := _SITE.fullmatch(cell)):
+        raise InputError("has a site that is not spelled as C34.1 or C341")
+    return f"C{match[1]}.{match[2]}"
+
+
+def _histology(cell: str, behavior_cell: str) -> str:
+    if not (match := _HISTOLOGY.fullmatch(cell) or _HISTOLOGY_AS_DATE.fullmatch(cell)):
+        raise InputError(
+            "has a histology that is not spelled as 8140/3, 81403 or 8140; a spreadsheet may have made it a date"
+        )
+    apart = _BEHAVIOR.fullmatch(behavior_cell)
+    behaviors = {_BEHAVIORS.get(each) for each in (match[2], apart[1] if apart else behavior_cell) if each}
+    if not behaviors:
+        raise InputError("has a histology with no behaviour; write 8140/3, or add a `behavior` column")
+    if None in behaviors or len(behaviors) > 1:
+        raise InputError("has a behaviour that is not 0, 1, 2 or 3, or two that differ")
+    return f"{match[1]}/{behaviors.pop()}"
+
+
+def _finding(fields: Mapping[str, str], name: str) -> str:
+    value = (_cell(fields, key(name)) or "").removesuffix(".0")
+    if not value and name in _ALIASES:
+        value = (_cell(fields, _ALIASES[name]) or "").removesuffix(".0")
+        value = "" if value in _NODE_CODES else value
+    if name in _WORDS:
+        return _WORDS[name].get(value.lower(), "")
+    if name in ("pT", "pN"):
+        stage = re.fullmatch(rf"p?{name[1]}?([0-4a].*|is|x)", value, re.IGNORECASE)
+        return name[1] + (stage[1].lower() if stage[1].lower() != "x" else "X") if stage else ""
+    return str(int(value)) if re.fullmatch("[0-9]{1,3}", value) else ""
