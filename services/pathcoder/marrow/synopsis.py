@@ -21,10 +21,13 @@ def _known_headings() -> str:
 
 # An export may have glued a heading to the word before it.
 _KNOWN = re.compile(rf"(?:(?<![\w-])|(?<=[a-z])(?=[A-Z]))(?i:{_known_headings()})[ \t]{{0,4}}:")
-# Any other heading must open its line and keep to one case, unlike the end of a description that was wrapped.
-_LINE_OPENING = re.compile(
-    r"(?<![^\r\n])[ \t]{0,40}"
-    r"(?:[A-Z][A-Z &/,()-]{1,60}|[A-Z][a-z]{1,20}(?:[ &/,-]{1,3}[A-Za-z][a-z]{0,20}){0,5}):(?=\s|$)"
+# Any other heading must open a line or a sentence, and keep to one case, unlike the end of a description.
+_SENTENCE_CASE = r"[A-Z][a-z-]{1,20}(?:[ &/,]{1,3}[a-z][a-z-]{0,20}){0,4}"
+_TITLE_CASE = r"[A-Z][a-z]{1,20}(?:[ &/,-]{1,3}(?:[A-Z][a-z]{1,20}|and|of)){1,5}"
+_END = r"(?: \([\w ]{1,30}\))?:(?=\s|$)"
+_OTHER = re.compile(
+    rf"(?<![^\r\n])[ \t]{{0,40}}(?:[A-Z][A-Z &/,-]{{1,60}}|{_SENTENCE_CASE}|{_TITLE_CASE}){_END}"
+    rf"|(?<=[.;|]) {{1,4}}(?:[A-Z]{{2,20}}|{_SENTENCE_CASE}){_END}"
 )
 _WORD = re.compile(r"\w+(?:[.:'’/-]\w+)*[%+]*")  # noqa: RUF001
 _EDGES = " .,;|•*-"
@@ -102,7 +105,7 @@ def _cleaned(text: str) -> str:
 
 def _headings(text: str) -> list[Span]:
     """Each heading with its colon. Of two that overlap, the one that starts first is taken."""
-    found = [match.span() for pattern in (_KNOWN, _LINE_OPENING) for match in pattern.finditer(text)]
+    found = [match.span() for pattern in (_KNOWN, _OTHER) for match in pattern.finditer(text)]
     return list(_apart(sorted(found, key=lambda span: (span[0], -span[1]))))
 
 

@@ -31,10 +31,11 @@ def test_heading_glued_to_the_word_before():
     assert Synopsis("PARTICLES:presentCELLULARITY:high").pairs() == [("particles", "present"), ("cellularity", "high")]
 
 
-def test_unknown_heading_counts_at_the_start_of_a_line():
-    assert Synopsis("Abnormal plasma cells: 40%\nStroma: normal").pairs() == [
+@pytest.mark.parametrize("separator", ["\n", ". ", "; "])
+def test_unknown_heading_counts_at_the_start_of_a_line_or_sentence(separator):
+    assert Synopsis(f"Stroma (core): normal{separator}Abnormal plasma cells: 40%").pairs() == [
+        ("stroma (core)", "normal"),
         ("abnormal plasma cells", "40%"),
-        ("stroma", "normal"),
     ]
 
 

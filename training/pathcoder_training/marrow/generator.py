@@ -5,6 +5,7 @@ A profile decides what is true of the marrow. The labels come from what the text
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from random import Random
@@ -58,11 +59,13 @@ def _narrative(random: Random) -> Case:
 
 def surround(case: Case, random: Random) -> str:
     """The case's text, at times with words before or after it that change no label."""
-    text = case.text
+    grammar, text = _bank().grammar, case.text
     if case.is_marrow and random.random() < 0.25:
-        text = f"{_sentence(_bank().grammar.word('harmless_opening', random))} {text}"
-    if case.is_marrow and random.random() < 0.25:
-        text = f"{text.removesuffix('.')}. {_sentence(_bank().grammar.word('harmless_ending', random))}"
+        text = f"{_sentence(grammar.word('harmless_opening', random))} {text}"
+    for _ in range(random.choice((0, 0, 0, 1, 1, 2)) * case.is_marrow):
+        with suppress(Forbidden):
+            ending = grammar.word("harmless_ending", random, case.labels | case.uncertain)
+            text = f"{text.removesuffix('.')}. {_sentence(ending)}"
     return text
 
 

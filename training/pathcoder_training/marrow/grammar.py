@@ -134,8 +134,8 @@ class Grammar:
             raise Forbidden
         return self.expand(line.template, random, present)
 
-    def word(self, name: str, random: Random) -> str:
-        return self.expand((_Reference(name),), random)
+    def word(self, name: str, random: Random, present: frozenset[str] = frozenset()) -> str:
+        return self.expand((_Reference(name),), random, present)
 
 
 def read_marks(text: str) -> tuple[frozenset[str], frozenset[str]]:
