@@ -56,7 +56,7 @@ def test_nothing_is_proposed_once_no_label_is_rare():
 
 
 def test_simulated_active_learning_leaves_fewer_labels_rare():
-    archive = routine_archive(2500, seed=0)
+    archive = routine_archive(6000, seed=0)
     first, *_, last = simulate(archive, linear_learner(archive), seed=0)
     assert (first.labelled, first.active_macro_f1) == (50, first.random_macro_f1)
     assert last.active_rare_labels < last.random_rare_labels
