@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from pathcoder.errors import InputError
 from pathcoder.readers.files import GZIP_ERRORS, STANDARD_INPUT, opened, walk
 from pathcoder.readers.kinds import READERS, kind_of
-from pathcoder.readers.links import Links, Resource
+from pathcoder.readers.links import Filed, Links
 from pathcoder.readers.record import Patient, Record, UnreadableError
 from pathcoder.readers.source import Options, Source
 
@@ -36,7 +36,7 @@ def read(
     options = Options(encoding, (text_columns,) if isinstance(text_columns, str) else tuple(text_columns), id_column)
     names = [fspath(each) for each in paths]
 
-    def resources() -> Iterator[Resource]:
+    def resources() -> Iterator[Filed]:
         # A pipe cannot be read twice.
         for path in (each for each in walk(names, skip) if each != STANDARD_INPUT and Path(each).is_file()):
             with suppress(UnreadableError, OSError, *GZIP_ERRORS), opened(path) as stream:
@@ -90,8 +90,8 @@ def _records(source: Source, kind: str | None) -> Iterator[Record]:
     yield Record.unreadable(source.name, reason + (f"; nothing was read after record {count:,}" if count else ""))
 
 
-def _resources(source: Source) -> Iterator[Resource]:
+def _resources(source: Source) -> Iterator[Filed]:
     from pathcoder.readers.json_values import resources_in
 
     if kind_of(source) == "json":
-        yield from resources_in(source)
+        yield from ((source.name, each) for each in resources_in(source))

@@ -1,6 +1,6 @@
 """Gathers one report's text from fields and attachments that may repeat each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from pathcoder.limits import MAX_TEXT_BYTES
@@ -12,6 +12,7 @@ _MAX_ATTACHMENTS = 20
 _MAX_ENTRIES = 20_000
 # A shorter piece may be found in another text by chance.
 _LEAST_REPEAT = 12
+_MAX_SEARCH_CHARS = 100_000_000
 
 
 @dataclass
@@ -50,10 +51,9 @@ class Assembly:
             if (letters := _letters(text)) not in known:
                 documents.append(Entry(text, WHOLE))
                 known += letters
-        pieces = documents + [each for each in self.entries if not (known and each.section and _is_in(each, known))]
+        pieces = documents + _new(self.entries, known)
         if summaries:
-            known = _letters("".join(each.text for each in pieces))
-            pieces += [each for each in summaries if not _is_in(each, known)]
+            pieces += _new(summaries, _letters("".join(each.text for each in pieces)))
         if not (text := render(pieces)):
             links = ["it only refers to content elsewhere, which is never fetched"] * self.points_elsewhere
             raise UnreadableError("; ".join(["has no report text", *self._faults[:1], *links]))
@@ -70,6 +70,13 @@ class Assembly:
 
 def _letters(text: str) -> str:
     return "".join(text.lower().split())
+
+
+def _new(entries: Sequence[Entry], known: str) -> list[Entry]:
+    """Without the sections that `known` holds. A repeat does no harm, so a search that would be slow is skipped."""
+    if not 0 < len(entries) * len(known) < _MAX_SEARCH_CHARS:
+        return list(entries)
+    return [each for each in entries if not (each.section and _is_in(each, known))]
 
 
 def _is_in(entry: Entry, known: str) -> bool:

@@ -87,10 +87,13 @@ class Columns:
         return Entry(text, section, "" if section else self.names[column].strip())
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def columns_of(names: tuple[str, ...], options: Options) -> Columns | None:
     """None if the names lack the text, or a column that the options ask for."""
     keys = tuple(map(key, names))
+    # Spreadsheets leave empty columns at the end.
+    width = max((column for column, name in enumerate(keys, 1) if name), default=0)
+    names, keys = names[:width], keys[:width]
 
     def first(wanted: str) -> int | None:
         return next((keys.index(each) for each in wanted.split() if each in keys), None)

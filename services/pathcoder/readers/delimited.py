@@ -4,16 +4,17 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 from pathcoder.readers.columns import HEADER_SEARCH_ROWS, SEPARATORS, Columns, best_header
-from pathcoder.readers.record import Record, UnreadableError
+from pathcoder.readers.record import TRUNCATED, Record, UnreadableError
 from pathcoder.readers.source import MAX_DOCUMENT_BYTES, MEGABYTE, Source
 
 _MAX_HEADER_CHARS = 100_000
 _MAX_ROW_CHARS = 4 * MEGABYTE
 # Tells the start of a row from a line of a broken row's text.
-_ID_SHAPE = re.compile(r"\S{1,64}|(?=.*\d)\S{1,32} \S{1,32}")
+_ID_SHAPE = re.compile(r"\S{1,64}(?: \S{1,32})?")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES + 1))
 
@@ -31,13 +32,15 @@ def read_delimited(source: Source) -> Iterator[Record]:
     rows = csv.reader(lines, delimiter=trials[trial][1], skipinitialspace=True, strict=True)
     # The first and last lines of a broken row, and its fault. It runs on until a sound row starts.
     broken: tuple[int, int, str] | None = None
+    last_id = "0"
     while lines.start_row():
         number, record = lines.number, None
         try:
             cells = next(rows)
             if columns.is_filler(cells):
                 continue
-            _check_width(cells, columns, after_damage=broken is not None)
+            _check_width(cells, columns, last_id if broken else None)
+            last_id = columns.id_in(cells)
             record = _record(source, columns, cells, f"{source.name}:{number}")
         except (csv.Error, UnreadableError) as error:
             fault = str(error) if isinstance(error, UnreadableError) else "has a stray or unclosed quote"
@@ -47,6 +50,8 @@ def read_delimited(source: Source) -> Iterator[Record]:
             if broken:
                 yield _broken_record(source, *broken)
                 broken = None
+                # With no id to go by, this may be a line of the broken row.
+                record = record if record.given_id else replace(record, doubts=(TRUNCATED,))
             yield record
     if broken:
         yield _broken_record(source, *broken)
@@ -56,13 +61,19 @@ def _header_cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:_MAX_HEADER_CHARS]], delimiter=separator, skipinitialspace=True), [])
 
 
-def _check_width(cells: list[str], columns: Columns, *, after_damage: bool) -> None:
+def _check_width(cells: list[str], columns: Columns, id_before_damage: str | None) -> None:
     width = len(columns.names)
     if any(cell.strip() for cell in cells[width:]):
         raise UnreadableError("has more cells than the header; put quotes around a cell that holds the separator")
-    is_odd = after_damage and (len(cells) < width or not _ID_SHAPE.fullmatch(columns.id_in(cells) or "none"))
+    is_odd = id_before_damage is not None and (
+        len(cells) < width or not _is_like(columns.id_in(cells), id_before_damage)
+    )
     if len(cells) <= max(columns.text) or is_odd:
         raise UnreadableError("has fewer cells than the header; it is truncated, or has a line end outside quotes")
+
+
+def _is_like(id: str, other: str) -> bool:
+    return not id or (bool(_ID_SHAPE.fullmatch(id)) and any(map(str.isdigit, id)) == any(map(str.isdigit, other)))
 
 
 def _record(source: Source, columns: Columns, cells: list[str], place: str) -> Record:

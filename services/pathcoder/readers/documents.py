@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pathcoder.errors import InputError
+from pathcoder.limits import MAX_TEXT_BYTES
 from pathcoder.readers.kinds import MARKUP, check_readable
 from pathcoder.readers.record import CHECKLIST, Record, UnreadableError
 from pathcoder.readers.source import Options, Source
@@ -47,10 +48,8 @@ def extract(content: bytes, media_type: str, options: Options) -> Extracted:
         text = _decoded(content, media_type, options)
         if "htm" in media_type or "xml" in media_type or MARKUP.match(text):
             text = _markup_text(text, media_type)
-    return from_printed(text, doubts)
-
-
-def from_printed(text: str, doubts: tuple[str, ...] = ()) -> Extracted:
+    if len(text) > MAX_TEXT_BYTES:
+        raise UnreadableError("has more text than the limit of 1 MB for one report")
     if not text.strip():
         raise UnreadableError("has no text")
     ticked = without_unticked(text)

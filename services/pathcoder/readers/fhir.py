@@ -23,13 +23,13 @@ _MALFORMED = (AttributeError, KeyError, TypeError, RecursionError)
 def fhir_records(resource: Resource, place: str, source: Source) -> Iterator[Record]:
     kind = resource["resourceType"]
     if kind == "DiagnosticReport":
-        yield _record(resource, place, lambda reference: source.links.get(_relative(reference)), source.options)
+        yield _record(resource, place, lambda name: source.links.get(source.name, _relative(name)), source.options)
     elif kind == "Bundle":
         yield from _bundle_records(resource, place, source)
     elif kind in ("DocumentReference", "Composition"):
         yield Record.unreadable(place, f"is a FHIR {kind}; reports are read from DiagnosticReport")
     else:
-        source.links.add(resource)
+        source.links.add(source.name, resource)
 
 
 def _bundle_records(bundle: Resource, place: str, source: Source) -> Iterator[Record]:

@@ -7,7 +7,7 @@ from functools import partial
 from pathcoder.readers import sections
 from pathcoder.readers.assembly import Assembly
 from pathcoder.readers.documents import Extracted, extract, extract_base64
-from pathcoder.readers.hl7_syntax import Chunk, Message, Segment, chunks
+from pathcoder.readers.hl7_syntax import MAX_PARTS, Chunk, Message, Segment, chunks
 from pathcoder.readers.record import PRELIMINARY, TRUNCATED, Patient, Record, UnreadableError
 from pathcoder.readers.sections import Entry
 from pathcoder.readers.source import Options, Source
@@ -98,7 +98,9 @@ def _reports(message: Message) -> list[_Report]:
 
 
 def _patient(message: Message, pid: Segment) -> Patient:
-    numbers = {message.part(each, 5): message.part(each) for each in reversed(pid[3].split(message.repetition))}
+    numbers = {
+        message.part(each, 5): message.part(each) for each in reversed(pid[3].split(message.repetition, MAX_PARTS))
+    }
     return Patient(
         record_number=numbers.get("MR") or numbers.get("PI") or numbers.get("", ""),
         social_security_number=numbers.get("SS") or message.part(pid[19]),
@@ -155,14 +157,14 @@ def _observe(message: Message, obx: Segment, assembly: Assembly) -> None:
         assembly.points_elsewhere = True
     elif kind not in _PERSONAL_TYPES:
         if kind in _CODED_TYPES or sections.TEMPLATE_NAME in codes:
-            text = "; ".join(_wording(message, each) for each in value.split(message.repetition))
+            text = "; ".join(_wording(message, each) for each in value.split(message.repetition, MAX_PARTS))
         else:
             text = _lines(message, value.replace(message.component, "") if kind == "SN" else value)
         if text and obx[6]:
             text += f" {message.part(obx[6])}"
         # A bare label stands where a code should; a code with no label says nothing.
         label = _component(message, obx[3], 2) or ("" if message.part(obx[3], 3) else _component(message, obx[3], 1))
-        assembly.add(*sections.entries(codes, label, text))
+        assembly.add(*sections.entries(codes, label, text, message.part(obx[4])))
 
 
 def _lines(message: Message, value: str) -> str:

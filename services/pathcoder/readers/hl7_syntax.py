@@ -12,6 +12,11 @@ _ENVELOPE = ("FHS", "BHS", "BTS", "FTS")
 _NAMES = "MSH|SFT|EVN|PID|PD1|NK1|PV1|PV2|ORC|OBR|TXA|TQ1|TQ2|CTD|OBX|NTE|ADD|PRT|SPM|SAC|FT1|CTI|DG1|DSC|Z[A-Z0-9]{2}"
 # Where a segment's end was lost or spelled out, or a truncated message runs into the next.
 _JOINT = re.compile(r"<CR>|<cr>|[\x0b\x1c]|MSH\|\^~\\&| (?:PID|OBR|OBX|SPM|NTE)\|\d{1,4}\|")
+# A line of a value may start with "MSH-2" or "MSH6", which are proteins.
+_OPENER = re.compile(r"(?:MSH|FHS|BHS)(?:\||[^\w\s]{4}|$)|[BF]TS(?:\||[^\w\s]?\d*$)")
+_MAX_SEGMENTS = 25_000
+# No segment has more fields, and no field more repetitions that matter.
+MAX_PARTS = 100
 _BYTE_ORDER_MARK = "\ufeff\xef\xbb\xbf"
 # HL7 table 0211. What is sent as Latin-1 is often its superset, and what is sent as ASCII is often UTF-8.
 _CHARACTER_SETS = {"": "utf-8", "ASCII": "utf-8", "UNICODE": "utf-8", "UNICODE UTF-8": "utf-8", "8859/1": "cp1252"}
@@ -36,8 +41,7 @@ def chunks(lines: Iterable[str]) -> Iterator[Chunk]:
     for number, line in enumerate(lines, 1):
         for piece in _pieces(line.rstrip("\r\n")):
             opening = piece.lstrip(_BYTE_ORDER_MARK + " \t")
-            opens = opening.startswith(("MSH", *_ENVELOPE)) and not opening[3:4].isalnum() and opening[3:4] != " "
-            if opens or (opening and (chunk is None or chunk.name in _ENVELOPE)):
+            if _OPENER.match(opening) or (opening and (chunk is None or chunk.name in _ENVELOPE)):
                 if chunk:
                     yield chunk
                 chunk = Chunk(number, [opening], len(opening))
@@ -73,7 +77,7 @@ class Message:
         if chunk.length > MAX_DOCUMENT_BYTES:
             raise UnreadableError(TOO_LONG)
         header = chunk.lines[0]
-        fields = header.split(header[3:4] or "|")
+        fields = header.split(header[3:4] or "|", MAX_PARTS)
         if len(fields) < 9 or not 3 <= len(fields[1]) <= 5 or len(set(fields[1])) < len(fields[1]):
             raise UnreadableError("has a malformed or truncated MSH segment")
         separator = header[3]
@@ -86,8 +90,10 @@ class Message:
         self.options.check_decoded(text)
         self.last_line = chunk.lines[-1].strip()
         # A line that opens with no segment's name continues a value that held a raw line end.
-        parts = re.split(rf"\n[ \t]{{0,16}}(?=(?:{_NAMES}){re.escape(separator)})", text)
-        self.segments = [Segment(each.split(separator)) for each in parts]
+        parts = re.split(rf"\n[ \t]{{0,16}}(?=(?:{_NAMES}){re.escape(separator)})", text, maxsplit=_MAX_SEGMENTS)
+        if len(parts) > _MAX_SEGMENTS:
+            raise UnreadableError(f"is a message of over {_MAX_SEGMENTS:,} segments")
+        self.segments = [Segment(each.split(separator, MAX_PARTS)) for each in parts]
         # The separator counts as MSH-1.
         self.segments[0].fields.insert(1, separator)
         self._escape = escape
@@ -99,7 +105,7 @@ class Message:
             "E": escape,
         }
         mark = re.escape(escape)
-        self._escapes = re.compile(rf"{mark}([FSTREHN]|X(?:[0-9A-Fa-f]{{2}})+|\.[a-z]{{2}} ?[+-]?\d{{0,9}}){mark}")
+        self._escapes = re.compile(rf"{mark}([FSTREHN]|X[0-9A-Fa-f]++|\.[a-z]{{2}} ?[+-]?\d{{0,9}}){mark}")
 
     def part(self, value: str, number: int = 1) -> str:
         """The text of a component of a field's first repetition."""
@@ -115,7 +121,7 @@ class Message:
     def _meaning(self, match: re.Match[str]) -> str:
         code = match[1]
         if code[0] == "X":
-            return bytes.fromhex(code[1:]).decode(self.options.codec, "replace")
+            return bytes.fromhex(code[1:]).decode(self.options.codec, "replace") if len(code) % 2 else match[0]
         if code[0] == ".":
             return "\n" if code[1:3] in ("br", "sp", "ce") else " "
         return self._literals.get(code, "")

@@ -6,16 +6,23 @@ from typing import Any
 
 from lxml import etree
 
+from pathcoder.readers.record import UnreadableError
 from pathcoder.readers.ticks import TICKED, UNTICKED
 
 _UNSEEN = {"script", "style", "title", "template", "del", "s", "strike"}
 _CELLS = {"td", "th"}
 _INLINE = {"a", "abbr", "b", "big", "code", "em", "font", "i", "input", "ins", "label", "mark", "option", "select"}
 _INLINE |= {"small", "span", "strong", "sub", "sup", "tt", "u", *_UNSEEN}
+# The parser's time grows with the product of these two.
+_MAX_TAGS = 200_000
+_MAX_DEPTH = 2000
+_TOO_COMPLEX = f"is HTML of over {_MAX_TAGS:,} tags, or nested over {_MAX_DEPTH:,} deep"
 _HIDING_STYLE = re.compile(r"display ?: ?none")
 
 
 def html_text(markup: str) -> str:
+    if markup.count("<") > _MAX_TAGS:
+        raise UnreadableError(_TOO_COMPLEX)
     # The stubs ask a target for every optional method.
     target: Any = _Shown()
     parser = etree.HTMLParser(target=target, encoding="utf-8", no_network=True, huge_tree=True)
@@ -29,8 +36,12 @@ class _Shown:
         self._pieces: list[str] = []
         # How deep the parser is within an element that is not shown.
         self._hidden = 0
+        self._depth = 0
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._depth += 1
+        if self._depth > _MAX_DEPTH:
+            raise UnreadableError(_TOO_COMPLEX)
         if (
             self._hidden
             or tag in _UNSEEN
@@ -47,6 +58,7 @@ class _Shown:
             self._pieces.append(f" {attributes.get('value', '')} ")
 
     def end(self, tag: str) -> None:
+        self._depth -= 1
         if self._hidden:
             self._hidden -= 1
         else:

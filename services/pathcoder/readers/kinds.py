@@ -38,6 +38,8 @@ MARKUP = re.compile(r"\s*<(?:\?xml|!--|!doctype|html|head|body|div|p\b|pre|table
 def kind_of(source: Source) -> str:
     """A key of READERS."""
     head = source.stream.peek(HEAD_BYTES)[:HEAD_BYTES]
+    if not head:
+        raise UnreadableError("is empty")
     check_readable(head)
     if head.startswith(b"PK\x03\x04"):
         return "xlsx"

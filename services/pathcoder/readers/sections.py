@@ -29,6 +29,7 @@ _BY_LOINC = {
 TEMPLATE_NAME = "60572-5"
 _TEMPLATE_SOURCE_AND_VERSION = {"60573-3", "60574-1"}
 _WHOLE_LABEL = re.compile(r"(?:(?:surgical |full )?(?:path(?:ology)? )?(?:report|result|text|narrative|study) ?){1,3}")
+_PART_LABEL = re.compile(r"\s*(?:(?:part|specimen)\b|\(?\w{1,2}[.):]\s)", re.IGNORECASE)
 
 
 class Entry(NamedTuple):
@@ -37,13 +38,15 @@ class Entry(NamedTuple):
     text: str
     section: str = ""
     question: str = ""
+    # The specimen part that it is about, if the sender numbers them.
+    part: str = ""
 
 
-def entries(codes: Iterable[str], label: str, text: str) -> list[Entry]:
+def entries(codes: Iterable[str], label: str, text: str, part: str = "") -> list[Entry]:
     """What an HL7 or FHIR observation adds to its report. Its code decides, since labels vary."""
     codes, label = list(codes), label.strip(" :\t\n")
     if section := next((_BY_LOINC[code] for code in codes if code in _BY_LOINC), ""):
-        return [Entry(text, section)]
+        return [Entry(text, section, part=part)]
     if _TEMPLATE_SOURCE_AND_VERSION.intersection(codes):
         return []
     if TEMPLATE_NAME in codes or label.lower() == "header":
@@ -57,6 +60,7 @@ def render(pieces: Iterable[Entry]) -> str:
     kept = [each for each in pieces if each.text.strip()]
     # Senders put whole reports in the diagnosis field, and those must read as they do in a text file.
     only_diagnosis = all(each.section == DIAGNOSIS for each in kept)
+    parts = _parts(kept)
     lines: list[str] = []
     previous = Entry("", WHOLE)
     for entry in kept:
@@ -67,7 +71,16 @@ def render(pieces: Iterable[Entry]) -> str:
             heading = entry.section or (_ANSWERS if lines and previous.section != WHOLE else "")
             if heading and not text.lstrip().upper().startswith(f"{heading}:"):
                 lines.append(f"{heading}:")
+        is_new_part = entry.part in parts and (entry.section, entry.part) != (previous.section, previous.part)
+        if is_new_part and not _PART_LABEL.match(text):
+            text = f"{entry.part}. {text}"
         # A long answer may come as one observation for each printed line.
         lines.append(f"{entry.question}: {text}" if entry.question not in ("", previous.question) else text)
         previous = entry
     return "\n".join(lines)
+
+
+def _parts(kept: list[Entry]) -> set[str]:
+    """The numbers that alone may tie each diagnosis to its specimen. Some senders count lines with them instead."""
+    specimens, diagnoses = ({each.part for each in kept if each.section == name} for name in (SPECIMEN, DIAGNOSIS))
+    return specimens if len(specimens) > 1 and "" not in specimens and diagnoses <= specimens else set()

@@ -42,7 +42,8 @@ class Options:
         return content.decode(self.codec, _MARKING)
 
     def check_decoded(self, text: str) -> None:
-        if _UNDECODED in text or "\0" in text:
+        # UTF-16 read as UTF-8 is half NULs. A few, or some at the end, are an export's padding.
+        if _UNDECODED in text or 4 * text.rstrip("\0").count("\0") > len(text.rstrip("\0")):
             raise UnreadableError(
                 f"is not {self.encoding or 'UTF-8'} text; name its encoding, as in --encoding cp1252 or utf-16"
             )

@@ -5,19 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pathcoder import Record, read
+from pathcoder import Record
 from pathcoder.limits import MAX_TEXT_BYTES
-
-
-@pytest.fixture(scope="module")
-def records_of(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-
-    def write_and_read(name, content):
-        (folder / name).write_bytes(content)
-        return list(read(folder / name))
-
-    return write_and_read
 
 
 def test_a_text_file_keeps_its_line_ends_and_loses_its_byte_order_mark(records_of):
@@ -34,7 +23,11 @@ def test_an_unreadable_text_file_is_named_with_the_cause(records_of, content, ca
     assert "a.txt" in record.error and cause in record.error
 
 
-@given(st.lists(st.tuples(st.text(min_size=1), st.text().filter(str.strip))), st.booleans(), st.sampled_from(["\n", "\r\n", "\n\n"]))
+@given(
+    st.lists(st.tuples(st.text(min_size=1), st.text().filter(str.strip)), min_size=1),
+    st.booleans(),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
 def test_json_lines_come_back_as_written(records_of, pairs, escaped, line_end):
     lines = [json.dumps({"id": id, "text": text, "other": [1]}, ensure_ascii=escaped) for id, text in pairs]
     content = gzip.compress(line_end.join(lines).encode())
@@ -65,3 +58,26 @@ def test_a_truncated_gzip_file_keeps_the_records_before_the_cut(records_of):
 def test_a_file_of_no_known_suffix_is_told_by_its_content(records_of):
     assert records_of("export", b'{"id": "a", "text": "b"}') == [Record("a", "b")]
     assert records_of("export", b"Colon: carcinoma")[0].text == "Colon: carcinoma"
+
+
+def test_a_json_array_is_read_and_a_cut_one_keeps_its_whole_items(records_of):
+    content = json.dumps([{"id": each, "text": "Colon"} for each in "abc"], indent=1)
+
+    *whole, last = records_of("a.json", content[:-12])
+
+    assert [each.id for each in records_of("a.json", content)] == ["a", "b", "c"]
+    assert [each.id for each in whole] == ["a", "b"]
+    assert "a.json:12 is malformed or truncated" in last.error
+
+
+@pytest.mark.parametrize("first", ['{"id": "a", "text": "Col', '{"id": "a",', "Export of May", "[1]"])
+def test_a_damaged_first_line_costs_no_other(records_of, first):
+    bad, good = records_of("a.jsonl", first + '\n{"id": "b", "text": "Colon"}\n')
+    assert "a.jsonl:1 " in bad.error and good == Record("b", "Colon")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be"])
+def test_another_encoding_is_asked_for_and_then_read(records_of, encoding):
+    content = "Café au lait macule".encode(encoding)
+    assert "--encoding" in records_of("a.txt", content)[0].error
+    assert records_of("a.txt", content, encoding=encoding)[0].text == "Café au lait macule"
