@@ -1,9 +1,20 @@
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 
+import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pathcoder.serving.batching import plan_batches
+from pathcoder.bundle import Bundle
+from pathcoder.graph import Graph, encode
+from pathcoder.serving.batching import BatchedEncoder, batch_encoders, plan_batches
+from pathcoder.serving.schema import rpc_of
+from pathcoder.serving.tasks import MODELS
+from pathcoder_export.graphs import export_encoder
+from pathcoder_export.reports import restore_reports
+from scripts.processes import wait_until
 
 
 @given(st.lists(st.integers(1, 600)), st.integers(1, 2000))
@@ -15,3 +26,48 @@ def test_batches_hold_each_sequence_once_by_length_and_within_the_padded_budget(
     assert [lengths[place] for place in places] == sorted(lengths)
     assert all(len(batch) == 1 or len(batch) * lengths[batch[-1]] <= budget for batch in batches)
     assert all((len(batch) + 1) * lengths[after[0]] > budget for batch, after in pairwise(batches))
+
+
+@pytest.fixture(scope="module")
+def fp16_encoder(tmp_path_factory):
+    """The shipped coder's encoder as a GPU would run it."""
+    path = tmp_path_factory.mktemp("fp16") / "coder.onnx"
+    export_encoder(restore_reports(Bundle()).network.coder, [range(100, 120)], path, "fp16")
+    return Graph(path.read_bytes())
+
+
+def test_sequences_that_wait_together_run_together_and_padding_changes_nothing(fp16_encoder):
+    sequences = [range(100 + length, 100 + 2 * length) for length in (30, 4, 17, 9, 60, 5, 22, 11)]
+    sizes = []
+
+    def observe(size):
+        # Holds the first run until all the others wait.
+        sizes.append(size)
+        wait_until(lambda: len(sizes) > 1 or size + len(batched._waiting) == len(sequences))
+
+    batched = BatchedEncoder(fp16_encoder, observe, budget=100)
+    with ThreadPoolExecutor(len(sequences)) as pool:
+        together = list(pool.map(partial(encode, batched), sequences))
+
+    assert sum(sizes) == len(sequences) and max(sizes) > 1
+    for vectors, sequence in zip(together, sequences, strict=True):
+        np.testing.assert_allclose(vectors, encode(fp16_encoder, sequence), atol=0.02)
+
+
+def test_a_failed_run_reaches_its_caller_and_the_next_one_works(fp16_encoder):
+    batched = BatchedEncoder(fp16_encoder, None)
+    with pytest.raises(Exception, match="out of data bounds"):
+        encode(batched, [10**9])
+    assert len(encode(batched, [100, 101])) == 2
+
+
+@pytest.mark.parametrize("kind", MODELS.values(), ids=MODELS)
+def test_every_model_runs_its_encoder_through_the_batcher(kind):
+    model, sizes = kind.load(Bundle(), "cpu"), []
+    request = rpc_of(kind).request_type(**{kind.inputs: [kind.sample]})
+    expected = getattr(model, kind.method)(request)
+
+    batch_encoders(model, sizes.append)
+
+    assert getattr(model, kind.method)(request) == expected
+    assert sizes
