@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 # Why a record's result needs review, whatever the model makes of its text.
 CHECKLIST = "printed_checklist"
+NO_DIAGNOSIS = "no_diagnosis"
 PRELIMINARY = "preliminary_report"
 TRUNCATED = "possibly_truncated"
 UNREAD = "unread_content"

@@ -151,7 +151,7 @@ def test_a_url_is_never_fetched(record_of):
             "unread_content",
         ),
         ({"conclusion": "See attached.", "presentedForm": [{"data": "not base64!"}]}, "unread_content"),
-        ({"contained": LINKED[:1], "result": refer("#h", "Observation/elsewhere")}, "unread_content"),
+        ({"contained": LINKED[2:3], "result": refer("#t", "Observation/elsewhere")}, "unread_content"),
         ({"conclusion": DIAGNOSIS, "status": "preliminary"}, "preliminary_report"),
     ],
 )

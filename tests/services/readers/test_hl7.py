@@ -176,8 +176,13 @@ def test_no_cut_within_a_segment_passes_as_whole_or_costs_another_message(record
         first, cut, last = records_of("a.hl7", f"{before}{whole[:length]}\r{after}")
 
         assert (first.text, last.text) == ("a", "b")
-        assert "a.hl7:5 " in cut.error or cut.doubts == ("possibly_truncated",), length
+        assert "a.hl7:5 " in cut.error or "possibly_truncated" in cut.doubts, length
         assert "Secret" not in cut.error
+
+
+def test_a_message_with_only_background_sections_is_doubted(records_of):
+    (record,) = records_of("a.hl7", message(MSH, OBR, obx("22636-5", "Melanoma?"), obx("22634-0", "Skin ellipse.")))
+    assert record.doubts == ("no_diagnosis",)
 
 
 def test_a_sender_that_gives_no_status_is_read(records_of):
