@@ -61,6 +61,13 @@ def test_batches_are_balanced_shuffled_and_repeatable(base):
     assert torch.equal(batch["input_ids"], batches(0)["input_ids"])
 
 
+def test_a_new_label_is_drawn_more_often_than_each_known_one(base):
+    model = Checkpoint.from_base(base, None, list("abcdefgh"))
+    mixture = Mixture([Case.marked("few", [label]) for label in "abcdefgh"], new_labels=frozenset("a"))
+    new, *known, _ = Batches(model, mixture, 400, seed=0)(0)["targets"].sum(dim=0)
+    assert new > 2 * max(known)
+
+
 def test_generated_cases_say_nothing_of_a_labs_own_label(base):
     model = Checkpoint.from_base(base, None, ["granuloma", "metastatic"])
     counted = Batches(model, Mixture([], generated_share=1), 50, seed=0)(0)["counted"]

@@ -19,6 +19,7 @@ from pathcoder_training.marrow.generator import generate_one, respell, surround
 # Few shapes keep a GPU's kernel cache small.
 _LENGTH_MULTIPLE = 32
 _OTHER_TEXT_SHARE = 0.03
+_NEW_LABEL_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Mixture:
     other_texts: Sequence[str] = ()
     # The share of tokens that are hidden or have a stray one put before them, so that no single cue is relied on.
     token_noise: float = 0.0
+    # Labels that the model has yet to learn, beside many that it knows. Their cases are drawn more often.
+    new_labels: frozenset[str] = frozenset()
 
 
 class Batches:
@@ -44,6 +47,7 @@ class Batches:
             for label in sorted(case.labels) or [""]:
                 groups[label].append(case)
         self._groups = list(groups.values())
+        self._new_groups = [groups[label] for label in sorted(mixture.new_labels & groups.keys())]
         # A source says nothing of a label that it never uses.
         self._known_to_cases = frozenset(groups)
 
@@ -73,7 +77,8 @@ class Batches:
             return Case(text[start : start + random.randint(60, 900)], frozenset()), frozenset(self._settings.labels)
         if not self._groups or random.random() < self._mixture.generated_share:
             return generate_one(random), frozenset(STANDARD)
-        case = random.choice(random.choice(self._groups))
+        favour_new = self._new_groups and random.random() < _NEW_LABEL_SHARE
+        case = random.choice(random.choice(self._new_groups if favour_new else self._groups))
         if self._mixture.generated_share:
             case = replace(case, text=respell(surround(case, random), random))
         return case, self._known_to_cases

@@ -31,11 +31,12 @@ def train_default(base: str, layers: int, schedule: Schedule, other_texts: Seque
 
 @dataclass(frozen=True)
 class Tuning:
-    """The defaults are the paper's, with the learning rate that its code uses."""
+    """The epochs and the batch size are the paper's."""
 
     epochs: int = 10
     batch_size: int = 16
-    learning_rate: float = 5e-5
+    # The paper's code uses 5e-5, but over some ten times as many steps.
+    learning_rate: float = 1e-4
     # Generated cases keep the labels, and the sense of what is no marrow, that the lab's cases do not show.
     generated_share: float = 0.25
     seed: int = 0
@@ -54,11 +55,13 @@ def fine_tune(model: Checkpoint, cases: Sequence[Case], tuning: Tuning) -> tuple
         raise InputError(f"training needs at least {MIN_CASES} different labelled cases, and there are {len(cases)}")
     training, validation = monte_carlo_split(cases, Random(tuning.seed))
     torch.manual_seed(tuning.seed)
-    model.add_labels(label for case in cases for label in case.labels)
+    new_labels = frozenset(label for case in cases for label in case.labels) - set(model.settings.labels)
+    model.add_labels(new_labels)
     if not model.settings.labels:
         raise InputError("no case has a label to learn")
     before = score(model, validation)
-    train(model, Mixture(training, tuning.generated_share), validation, tuning.schedule(len(training)), tuning.seed)
+    mixture = Mixture(training, tuning.generated_share, new_labels=new_labels)
+    train(model, mixture, validation, tuning.schedule(len(training)), tuning.seed)
     return before, score(model, validation)
 
 

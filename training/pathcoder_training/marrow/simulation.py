@@ -58,7 +58,9 @@ def linear_learner(cases: Sequence[Case]) -> Learner:
         for label in sorted({label for place in labelled for label in cases[place].labels}):
             has = [label in cases[place].labels for place in labelled]
             if not all(has):
-                model = LogisticRegression(l1_ratio=1, class_weight="balanced", solver="liblinear", random_state=0)
+                model = LogisticRegression(
+                    l1_ratio=1, class_weight="balanced", solver="liblinear", tol=1e-2, random_state=0
+                )
                 chances[label] = model.fit(features[list(labelled)], has).predict_proba(features)[:, 1]
         return chances
 
