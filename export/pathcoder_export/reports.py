@@ -8,7 +8,8 @@ from pathlib import Path
 import torch
 
 from pathcoder.bundle import Bundle, Precision
-from pathcoder.reports.coder import Calibration, description_text
+from pathcoder.reports.coder import description_text
+from pathcoder.reports.decoding import Calibration
 from pathcoder.reports.extractor import question_bags
 from pathcoder.reports.passages import MAX_WINDOW_TOKENS
 from pathcoder_export.graphs import Inputs, export_encoder, export_graph, restore

@@ -1,7 +1,6 @@
 """The coder: a tumour's phrases and context to its site and histology, decoded together."""
 
 import io
-from dataclasses import dataclass
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -9,30 +8,15 @@ from tokenizers import Tokenizer
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.graph import Array, Device, Graph, encode, softmax
+from pathcoder.reports.decoding import IMPOSSIBLE, Calibration, Decoder, best
 from pathcoder.timing import stage
 from pathcoder.v1 import coder_pb2 as pb
 from pathcoder.v1.common_pb2 import Candidate
 
 MAX_DESCRIPTION_TOKENS = 80
 CANDIDATE_COUNT = 5
-# How SEER rates a pair of site and histology, as stored in pairs.npz.
-VALID, UNRATED, IMPOSSIBLE = range(3)
 # The classifier gives an opinion from each of these views of a tumour.
 VIEWS = ("phrases and context", "context", "phrases")
-_SHORTLIST = 24
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """Fitted on labelled reports by `pathcoder train calibrate`."""
-
-    # The weight of each view's logits, which is also its inverse temperature.
-    site_weights: tuple[float, ...] = (0.5, 0.3, 0.1)
-    histology_weights: tuple[float, ...] = (0.5, 0.3, 0.1)
-    # What is added to the logit of a valid, an unrated and an impossible pair.
-    pair_logits: tuple[float, ...] = (0.0, -1.0, -4.0)
-    # Above 1, nothing passes without review.
-    review_threshold: float = 2.0
 
 
 def description_text(site: str, histology: str) -> str:
@@ -49,10 +33,11 @@ class CoderModel:
         self.provider = self._encoder.provider
         labels = bundle.read_json("reports/labels.json")
         self.sites, self.histologies = labels["sites"], labels["histologies"]
-        self.pair_ratings: Array = np.load(io.BytesIO(bundle.read("reports/pairs.npz")))["ratings"]
+        pairs = np.load(io.BytesIO(bundle.read("reports/pairs.npz")))
+        self.decoder = Decoder(
+            [each["code"] for each in self.sites], [each["code"] for each in self.histologies], **pairs
+        )
         self.calibration = Calibration(**bundle.read_json("reports/calibration.json"))
-        # A registry codes the primary, so never behaviour /6 (metastatic) or /9 (unsure whether primary).
-        self._barred = np.array([-1e4 * (label["code"][-1] in "69") for label in self.histologies])
 
     def classify(self, request: pb.ClassifyRequest) -> pb.ClassifyResponse:
         return pb.ClassifyResponse(
@@ -77,32 +62,20 @@ class CoderModel:
         return sites, histologies
 
     def _classify(self, description: pb.Description) -> pb.Classification:
-        site_views, histology_views = self.view_logits(description)
-        site_logits = self.calibration.site_weights @ site_views
-        histology_logits = self.calibration.histology_weights @ histology_views + self._barred
-        sites, histologies = (np.argsort(-each, kind="stable")[:_SHORTLIST] for each in (site_logits, histology_logits))
-        ratings = self.pair_ratings[np.ix_(sites, histologies)]
-        logits = (
-            site_logits[sites, None] + histology_logits[histologies] + np.take(self.calibration.pair_logits, ratings)
-        )
-        # The codes beyond the shortlist keep their share, so that a flat guess does not look sure.
-        listed = softmax(site_logits)[sites].sum() * softmax(histology_logits)[histologies].sum()
-        joint = listed * softmax(logits.ravel()).reshape(logits.shape)
-        site_chances, histology_chances = joint.sum(axis=1), joint.sum(axis=0)
-        site, histology = site_chances.argmax(), histology_chances.argmax()
+        decoded = self.decoder.decode(*self.view_logits(description), self.calibration)
+        site, histology = int(decoded.sites.argmax()), int(decoded.histologies.argmax())
         return pb.Classification(
-            sites=_candidates(self.sites, sites, site_chances),
-            histologies=_candidates(self.histologies, histologies, histology_chances),
-            confidence=joint[site, histology],
+            sites=_candidates(self.sites, decoded.sites),
+            histologies=_candidates(self.histologies, decoded.histologies),
+            confidence=decoded.chance([site], [histology]),
             review_threshold=self.calibration.review_threshold,
-            impossible=bool(ratings[site, histology] == IMPOSSIBLE),
-            paired_site=self.sites[sites[site]]["paired"],
+            impossible=bool(self.decoder.ratings[site, histology] == IMPOSSIBLE),
+            paired_site=self.sites[site]["paired"],
         )
 
 
-def _candidates(labels: list[dict[str, str]], places: Array, chances: Array) -> list[Candidate]:
-    best = np.argsort(-chances, kind="stable")[:CANDIDATE_COUNT]
+def _candidates(labels: list[dict[str, str]], chances: Array) -> list[Candidate]:
     return [
-        Candidate(code=labels[place]["code"], name=labels[place]["name"], probability=round(chance, 4))
-        for place, chance in zip(places[best].tolist(), chances[best].tolist(), strict=True)
+        Candidate(code=labels[place]["code"], name=labels[place]["name"], probability=round(float(chances[place]), 4))
+        for place in best(chances, CANDIDATE_COUNT).tolist()
     ]

@@ -10,7 +10,7 @@ from pathcoder.bundle import Bundle
 from pathcoder.graph import Array, Device, Graph, encode, sigmoid, softmax
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.reports.mentions import MAX_TUMORS, best_run, group_mentions, runs
-from pathcoder.reports.passages import Window, diagnosis_passages, question_passages
+from pathcoder.reports.passages import MOST_DIAGNOSIS_TOKENS, Window, diagnosis_passages, question_passages
 from pathcoder.reports.questions import CORE_QUESTIONS, SIDES, VERDICTS
 from pathcoder.timing import stage
 from pathcoder.v1 import extractor_pb2 as pb
@@ -107,7 +107,7 @@ class ExtractorModel:
         for _ in range(_MAX_WINDOWS - 1):
             if not (diagnosis_scores[~read] > _MIGHT_BE_DIAGNOSIS).any():
                 break
-            chosen = diagnosis_passages(diagnosis_scores, ~read)
+            chosen = diagnosis_passages(diagnosis_scores, ~read, MOST_DIAGNOSIS_TOKENS)
             reading = self._read_window(ids, chosen)
             if reading.has_tumor:
                 return reading, True

@@ -7,7 +7,9 @@ import numpy as np
 from pathcoder.graph import Array
 
 MAX_WINDOW_TOKENS = 512
-DIAGNOSIS_TOKENS = 352
+# A window holds at least the first of these, and more as long as the picker's logit is above the floor.
+LEAST_DIAGNOSIS_TOKENS, MOST_DIAGNOSIS_TOKENS = 160, 368
+_DIAGNOSIS_FLOOR = -2.0
 QUESTION_TOKENS = 112
 # A question whose best token scores below this has no passage worth reading.
 _ANSWER_FLOOR = -2.0
@@ -32,9 +34,11 @@ class Window:
         return cls(window_ids, sources)
 
 
-def diagnosis_passages(scores: Array, unread: Array, budget: int = DIAGNOSIS_TOKENS) -> Array:
-    """A mask of the best `budget` unread tokens. The better a token, the more of its surroundings come with it."""
-    return _best(_spread(np.where(unread, scores, -np.inf), margin=7, slope=0.25), unread, budget)
+def diagnosis_passages(scores: Array, unread: Array, least: int = LEAST_DIAGNOSIS_TOKENS) -> Array:
+    """A mask of the best unread tokens. The better a token, the more of its surroundings come with it."""
+    spread = _spread(np.where(unread, scores, -np.inf), margin=7, slope=0.25)
+    wanted = int(np.count_nonzero(spread[unread] > _DIAGNOSIS_FLOOR))
+    return _best(spread, unread, min(max(wanted, least), MOST_DIAGNOSIS_TOKENS))
 
 
 def question_passages(scores: Array, unread: Array, budget: int = QUESTION_TOKENS) -> Array:

@@ -19,7 +19,7 @@ class Config:
     vocabulary_size: int = 12000
     # How many generated reports, and half as many synopses, join the real ones in the vocabulary and in pretraining.
     generated_texts: int = 30000
-    # The share of steps that read real reports. The others read three times as many written and generated ones.
+    # The share of steps that read real reports. The others read about three times as many written and generated ones.
     real_share: float = 0.35
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))

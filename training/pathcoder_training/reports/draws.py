@@ -2,10 +2,11 @@
 
 import random
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from pathcoder.reports.coder import IMPOSSIBLE, VALID
+from pathcoder.reports.decoding import IMPOSSIBLE, VALID
 from pathcoder.reports.primaries import is_tumor
 from pathcoder_training.reports.organs import Organ, TumorType, organ_of, organs, side_in
 from pathcoder_training.terminology.labels import Labels
@@ -14,6 +15,14 @@ from pathcoder_training.terminology.tree import Term, Tree, words
 _SIDE_WORDINGS = ("left", "right") * 5 + ("Lt", "Rt", "L", "R")
 _NOS = re.compile(r",? NOS\b")
 _TABLE_TERM_SHARE = 0.3
+# On the left breast; the right is its mirror image.
+_CLOCK_HOURS = {"C50.2": (10, 11), "C50.3": (7, 8), "C50.4": (1, 2), "C50.5": (4, 5), "C50.8": (3, 6, 9, 12)}
+_CLOCK_TIMES = ("{} o'clock", "{} o'clock", "{}:00", "{} o'clock position", "{} oclock", "{} OC", "{} o\u2019clock")
+_CLOCK_SITES = (
+    "{side} breast, {time}", "breast, {side}, {time}", "{side} breast at {time}", "{side} breast mass, {time}",
+    "{time}, {side} breast", "breast ({side}) {time}", "{side} breast {time}, {distance} cm from nipple",
+    "{side} breast, {distance} cm FN, {time}",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -35,9 +44,17 @@ class Draws:
     def __init__(self, labels: Labels, tree: Tree | None) -> None:
         self._labels = labels
         self._tree = tree
-        self._organ_weights = [len(organ.tumors) + 2 * len(organ.sites) for organ in organs()]
+        self._organ_weights = [len(organ.tumors) + sum(map(len, organ.sites.values())) / 2 for organ in organs()]
         self._bank_codes = {
             (organ, frozenset(words(name))): each for organ in organs() for each in organ.tumors for name in each.names
+        }
+        # An operation that only one organ has, such as "orchiectomy", can stand for its site.
+        uses = Counter(word for organ in organs() for word in set(words(" ".join(organ.procedures))))
+        self._operations = {
+            organ: [
+                each for each in organ.procedures if any(w.endswith("ectomy") and uses[w] == 1 for w in words(each))
+            ]
+            for organ in organs()
         }
         self._table_codes = [each for each in (tree.histologies.values() if tree else ()) if each.code[-1] in "0123"]
         self._table_codes = [each for each in self._table_codes if each.terms]
@@ -63,6 +80,11 @@ class Draws:
 
     def site_wording(self, rng: random.Random, organ: Organ, site: str) -> str:
         wordings = organ.sites.get(site)
+        if site in _CLOCK_HOURS and rng.random() < 0.5:
+            return _clock_wording(rng, site)
+        if site == organ.default_site and self._operations[organ] and rng.random() < 0.15:
+            operation = rng.choice(self._operations[organ])
+            wordings = ["{side} " + operation if site in self._labels.paired else operation]
         if self._tree and (not wordings or rng.random() < 0.1):
             wording = _NOS.sub("", rng.choice(self._tree.sites[site].terms).text)
             sided = site in self._labels.paired and not side_in(wording) and rng.random() < 0.6
@@ -128,6 +150,12 @@ class Draws:
     def _possible(self, draw: Draw) -> bool:
         known = draw.tumor_type.code in self._labels.places and draw.coded_site in self._labels.places
         return known and self._labels.rating(draw.coded_site, draw.tumor_type.code) != IMPOSSIBLE
+
+
+def _clock_wording(rng: random.Random, site: str) -> str:
+    side, hour = rng.choice(_SIDE_WORDINGS), rng.choice(_CLOCK_HOURS[site])
+    time = rng.choice(_CLOCK_TIMES).format(hour if side[0] in "lL" else 12 - hour or 12)
+    return rng.choice(_CLOCK_SITES).format(side=side, time=time, distance=rng.randint(1, 12))
 
 
 def _outside_cns(draw: Draw) -> bool:

@@ -10,6 +10,7 @@ from pathcoder_training.findings.lines import finding_lines
 from pathcoder_training.reports.draws import Draw, Draws
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.organs import side_in
+from pathcoder_training.reports.subsites import subsite_line
 from pathcoder_training.reports.written import Entry, entries, unmark
 
 _KIND_WEIGHTS = {
@@ -53,6 +54,8 @@ class Generator:
         for number in sorted({int(number) for _, number in _SLOT.findall(body)}):
             filling.draw(number, body)
         marked = _SLOT.sub(lambda slot: filling.slot(slot[1], int(slot[2])), body)
+        for line in filling.subsite_lines:
+            marked = rng.choice((f"{line}\nDiagnosis: {marked}", f"{line}\n{marked}", f"{marked}\n{line}"))
         lines = {number: filling.findings(number) for number in wanted if f"<findings{number}>" in marked}
         # A finding that a bank's sentence states has no mark, so then "no answer" cannot be taught.
         silent = not _STATES_A_FINDING.search(re.sub("<findings.>", "", marked))
@@ -71,6 +74,8 @@ class _Filling:
     wanted: list[int]
     drawn: dict[int, Draw] = field(default_factory=dict)
     coded_sites: dict[int, str] = field(default_factory=dict)
+    subsite_lines: list[str] = field(default_factory=list)
+    sides: dict[int, str] = field(default_factory=dict)
 
     def draw(self, number: int, body: str) -> None:
         others = list(self.drawn.values())
@@ -112,6 +117,11 @@ class _Filling:
                 rivals = [each for each in organ.tumors if each.code != draw.tumor_type.code]
                 return rng.choice(rng.choice(rivals).names) if rivals else "lymphoma"
             case "s":
+                side = side_in(draw.site_wording) if organ.has_sides else ""
+                if self._tells_subsite_apart(draw) and rng.random() < 0.2:
+                    self.subsite_lines.append(subsite_line(rng, organ, draw.site_wording, number))
+                    self.sides[number] = side
+                    return f"{side} {rng.choice(organ.nouns)}".strip()
                 return f"{{s{number} {draw.site_wording}}}"
             case "site":
                 return draw.site_wording
@@ -153,7 +163,16 @@ class _Filling:
         draw = self.drawn[number]
         side = side_in(draw.site_wording) if draw.site_wording in marked and number not in self.coded_sites else ""
         site = self.coded_sites.get(number, draw.coded_site)
-        return Tumor((site,), (draw.tumor_type.code,), side, answers=dict.fromkeys(QUESTIONS if silent else (), ()))
+        return Tumor(
+            (site,),
+            (draw.tumor_type.code,),
+            self.sides.get(number) or side,
+            answers=dict.fromkeys(QUESTIONS if silent else (), ()),
+        )
+
+    def _tells_subsite_apart(self, draw: Draw) -> bool:
+        """With one tumour, a line elsewhere can only be about it."""
+        return len(self.wanted) == 1 and self.kind != "metastasis" and draw.site != draw.organ.default_site
 
     def _note(self, number: int) -> str:
         draw = self.drawn[number]

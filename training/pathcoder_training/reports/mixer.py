@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pathcoder.reports.primaries import Coded, same_primary
-from pathcoder_training.reports.example import Example
+from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.noise import with_noise
-from pathcoder_training.reports.organs import organ_of
-from pathcoder_training.reports.written import cases
+from pathcoder_training.reports.organs import organ_of, side_in
+from pathcoder_training.reports.subsites import subsite_line
+from pathcoder_training.reports.written import cases, unmark
 
 _SENTENCE = re.compile(r"(?<=[.\n])\s*")
 _TELLS_OF_A_TUMOR = re.compile(
@@ -45,12 +46,14 @@ class Mixer:
         return with_noise(rng, example)
 
     def varied(self, rng: random.Random, real: Example) -> Example:
-        """A real report, sometimes with another tumour type written in, or a second primary added."""
+        """A real report, sometimes with another tumour type or a subsite written in, or a second primary added."""
         luck = rng.random()
         if luck < 0.15:
             real = self._with_other_histology(rng, real)
         elif luck < 0.19 and real.tumors and real.tumors[0].mentions:
             real = self._joined(rng, real, self._generator.report(rng, "biopsy"))
+        elif luck < 0.4:
+            real = self._with_subsite(rng, real)
         return with_noise(rng, real)
 
     def _padding(self, rng: random.Random, most: int) -> Example:
@@ -66,6 +69,24 @@ class Mixer:
         if rng.random() < 0.5 and not (example.tumors and other.tumors):
             example, other = other, example
         return example.followed_by(other, rng.choice(("\n", "\n", self._separator)))
+
+    def _with_subsite(self, rng: random.Random, example: Example) -> Example:
+        """Registries' labels seldom have the subsite, so one is added to a report that gives none."""
+        if len(example.tumors) != 1 or len(example.tumors[0].sites) != 1:
+            return example
+        (tumor,) = example.tumors
+        organ = organ_of(tumor.sites[0])
+        if not organ or organ.default_site != tumor.sites[0] or not tumor.sites[0].endswith(".9"):
+            return example
+        site = rng.choice([each for each in organ.sites if each[:3] == organ.default_site[:3]])
+        wording = self._generator.draws.site_wording(rng, organ, site)
+        if site == organ.default_site or (organ.has_sides and side_in(wording) not in ("", tumor.side)):
+            return example
+        line = unmark(subsite_line(rng, organ, wording, 1), "benign", {1: Tumor()})
+        joined = line.followed_by(example, rng.choice(("\n", self._separator)))
+        added, moved = joined.tumors
+        answers = moved.answers | {"site": [*added.answers["site"], *moved.answers.get("site", ())]}
+        return replace(joined, verdict=example.verdict, tumors=[replace(moved, sites=(site,), answers=answers)])
 
     def _with_other_histology(self, rng: random.Random, example: Example) -> Example:
         """Teaches that the words decide, not the hospital's template or the commonest code."""

@@ -10,6 +10,7 @@ _OCR_SLIPS = {
     "m": "rn", "n": "ri", "l": "1", "i": "l", "o": "0", "e": "c", "c": "e", "a": "o", "s": "5", "d": "cl", "h": "b",
     "t": "f", "u": "v", "r": "n", "g": "q",
 }  # fmt: skip
+_COMMON_SLIPS = "llmmoiec"
 _SPELLINGS = (
     ("tumor", "tumour"), ("leukem", "leukaem"), ("hemang", "haemang"), ("hemato", "haemato"), ("esophag", "oesophag"),
     ("cecum", "caecum"), ("cecal", "caecal"), ("nevus", "naevus"), ("pheo", "phaeo"), ("izing", "ising"),
@@ -27,10 +28,25 @@ def with_noise(rng: random.Random, example: Example) -> Example:
         ]
         example = example.edited(edits) if edits else example
     style = rng.random()
-    if style < 0.25:
+    if style < 0.3:
+        # A slip in the words that decide the code teaches the most.
+        deciding = [
+            span for tumor in example.tumors for key in ("site", "histology") for span in tumor.answers.get(key, ())
+        ]
         rate = rng.choice((0.02, 0.05, 0.15))
-        return example.edited(_slip(rng, word) for word in _WORD.finditer(example.text) if rng.random() < rate)
-    if style < 0.33:
+        return example.edited(
+            _slip(rng, word)
+            for word in _WORD.finditer(example.text)
+            if rng.random() < (0.3 if not example.verdict or any(a <= word.start() < b for a, b in deciding) else rate)
+        )
+    if style < 0.36:
+        # A scanner misreads the same few letters throughout.
+        letters = re.compile("|".join(rng.sample(_COMMON_SLIPS, 2)), re.IGNORECASE)
+        found = letters.finditer(example.text)
+        return example.edited(
+            (*each.span(), _OCR_SLIPS.get(each[0].lower(), "")) for each in found if rng.random() < 0.3
+        )
+    if style < 0.43:
         # Some transcriptions end every printed line with a full stop.
         return example.edited((*each.span(), ". ") for each in re.finditer(r"\s", example.text) if rng.random() < 0.12)
     return example

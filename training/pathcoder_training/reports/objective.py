@@ -31,7 +31,7 @@ def losses(network: ReportNetwork, batch: Batch) -> dict[str, Tensor]:
     return {
         "site": 2 * code_loss(sites, batch["sites"]),
         "histology": 2 * code_loss(histologies, batch["histologies"]),
-        "verdict": _class_loss(verdict_logits, batch["verdicts"]),
+        "verdict": 1.5 * _class_loss(verdict_logits, batch["verdicts"]),
         "side": 0.5 * _class_loss(side_logits.float(), batch["tumors"][:, 1]),
         "mention": 0.25 * _tag_loss(mention_logits, batch["mentions"]),
         "main": 0.25 * _any_of(main_logits, batch["main"] | ~batch["main"].any(dim=1, keepdim=True)),
@@ -76,7 +76,7 @@ def _any_of(logits: Tensor, acceptable: Tensor, smoothing: float = 0.0) -> Tenso
 
 
 def _class_loss(logits: Tensor, classes: Tensor) -> Tensor:
-    total = functional.cross_entropy(logits, classes, ignore_index=UNKNOWN, reduction="sum")
+    total = functional.cross_entropy(logits, classes, ignore_index=UNKNOWN, reduction="sum", label_smoothing=0.005)
     return total / (classes != UNKNOWN).sum().clamp(min=1)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 CORPUS = Path(__file__).parent.parent / "corpus"
 
 SIDE_WORDS = {
-    "left": re.compile(r"\b(?:left|lt|l[ul]l|lingula|l(?=\)?\.? [a-z]{3}))\b", re.IGNORECASE),
-    "right": re.compile(r"\b(?:right|rt|r[uml]l|middle lobe|r(?=\)?\.? [a-z]{3}))\b", re.IGNORECASE),
+    "left": re.compile(r"\b(?:left|lt|l[ul]l|lingula|l(?=\)?[.,]? [a-z\d]{2}|\)?, \d|\) \d))\b", re.IGNORECASE),
+    "right": re.compile(r"\b(?:right|rt|r[uml]l|middle lobe|r(?=\)?[.,]? [a-z\d]{2}|\)?, \d|\) \d))\b", re.IGNORECASE),
     "bilateral": re.compile(r"\b(?:bilateral(?:ly)?|both|left and right|right and left)\b", re.IGNORECASE),
 }
 
@@ -51,6 +51,10 @@ class Organ:
     # The wordings of each site code.
     sites: dict[str, list[str]]
     tumors: list[TumorType]
+
+    @property
+    def has_sides(self) -> bool:
+        return any("{side}" in wording for wording in self.sites.get(self.default_site, ()))
 
 
 @cache

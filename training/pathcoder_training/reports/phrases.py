@@ -16,7 +16,7 @@ CONNECTORS = frozenset("of the and with in at to a an or from on for by o".split
 STOP_TERMS = CONNECTORS | frozenset(
     """tumor tumour neoplasm malignant benign cell cells type variant invasive infiltrating grade high low mixed large small
     left right lt rt l r side bilateral upper lower anterior posterior lateral medial superior inferior inner outer proximal
-    distal mid middle central wall region area portion part mass lesion nodule tissue gland overlapping not otherwise
+    distal mid middle central region area portion part mass lesion nodule tissue gland overlapping not otherwise
     specified other primary x cm mm""".split()
 )
 PREFERRED, SYNONYM, REORDERED, SUBSET = 4, 3, 2, 1

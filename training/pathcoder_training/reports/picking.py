@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from pathcoder.graph import Array
 from pathcoder.reports.extractor import question_bags
-from pathcoder.reports.passages import DIAGNOSIS_TOKENS, diagnosis_passages, question_passages
+from pathcoder.reports.passages import LEAST_DIAGNOSIS_TOKENS, diagnosis_passages, question_passages
 from pathcoder.reports.questions import CORE_QUESTIONS
 from pathcoder_training.encoder import padded
 from pathcoder_training.loop import Batch, fit
@@ -98,7 +98,7 @@ def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:
             (0.3, each.span()) for each in _HEADING.finditer(example.text)
         ]
         for tumor in example.tumors:
-            for key, first, later in (("site", 1.0, 0.3), ("histology", 1.0, 0.6), ("laterality", 0.7, 0.1)):
+            for key, first, later in (("site", 1.0, 0.4), ("histology", 1.0, 0.6), ("laterality", 0.7, 0.1)):
                 weighted += [
                     (later if place else first, span) for place, span in enumerate(tumor.answers.get(key, ())[:6])
                 ]
@@ -122,15 +122,16 @@ class ScoredReport:
 
     def passages(self, separator: str, rng: random.Random | None = None) -> Example:
         """The passages that serving would read; given `rng`, a random variation of them."""
-        scores, budget = self.scores.astype(np.float32), DIAGNOSIS_TOKENS
+        scores, budget = self.scores.astype(np.float32), LEAST_DIAGNOSIS_TOKENS
         if rng:
             jitter = np.random.default_rng(rng.getrandbits(32)).normal(
                 0, rng.choice((0, 1, 2)), len(scores[0]) // 16 + 1
             )
             scores[0] += jitter.repeat(16)[: len(scores[0])]
-            budget = rng.choice((budget // 3, budget // 2, 3 * budget // 4, budget, budget))
+            scores[0] -= rng.choice((0, 0, 1, 3))
+            budget = rng.randint(budget // 2, 3 * budget // 2)
         chosen = diagnosis_passages(scores[0], np.ones(len(scores[0]), dtype=bool), budget)
-        if not rng or rng.random() < 0.85:
+        if not rng or rng.random() < 0.7:
             chosen |= question_passages(scores[1:], ~chosen)
         skipped = np.flatnonzero(np.diff(~chosen, prepend=False, append=False)).reshape(-1, 2).tolist()
         edits = [

@@ -30,6 +30,7 @@ _SITE_HEADING = re.compile(
 )
 _NOT_THE_TUMORS = re.compile(r"\W{0,3}(?:\w+ )?(?:margins?|lymph|nodes?|resection margin)\b")
 _TUMOR_WORD = re.compile(r"carcin|sarcom|gliom|blastom|cytom|lymphom|melanom|theliom|tumou?r type", re.IGNORECASE)
+_ABOUT_THE_TUMOR = re.compile(r"\bmass\b|lesion|tumou?r (?:is|in|located)|carcinoma")
 _SPREAD = re.compile(r"metasta|margin|distance|invol|positive for")
 _SECTION_BONUS = {"diagnosis": 3.0, "discussion": 1.5, "provisional": -1.0, "history": -4.0}
 _GENERAL_HEADS = frozenset({"carcinoma", "adenocarcinoma"})
@@ -40,7 +41,7 @@ _NO_MODIFIERS = (CONNECTORS - {"in", "of"}) | set(
 )
 _SIDES = frozenset({"left", "right", "bilateral"})
 # Nipple, endocervix, appendix, bladder neck and the like are described wherever the tumour is.
-_ALWAYS_SAMPLED = {"C18.1", "C50.0", "C53.0", "C53.1", "C67.5", "C67.6"}
+_ALWAYS_SAMPLED = {"C18.1", "C50.0", "C50.6", "C53.0", "C53.1", "C67.5", "C67.6"}
 _MOUTH = ("C00", "C02", "C03", "C04", "C05", "C06")
 
 
@@ -120,7 +121,6 @@ class Supervisor:
         vague = label == "C14.8" or names_the_organ_alone(label)
         organ = organ_of(label)
         default = organ.default_site if organ and organ.default_site[:3] == label[:3] else f"{label[:3]}.9"
-        general = self._terms(default, "").vocabulary if label != "C14.8" else frozenset({"oral", "cavity", "mouth"})
         vocabulary = _SIDES.union(*(self._terms(code, "").vocabulary for code in codes))
         scored = []
         for run in found.runs(
@@ -133,10 +133,12 @@ class Supervisor:
             run = found.trimmed(run, _SIDES.union(*(self._terms(code, "").whole_words(run.words) for code in whole)))
             if vague and whole.keys() <= _ALWAYS_SAMPLED:
                 continue
+            general = self._terms(default, "").whole_words(run.words)
             specific = {
-                code: size for code, size in whole.items() if code != default and set(run.words) - general - STOP_TERMS
+                code: size
+                for code, size in whole.items()
+                if not (vague and code in _ALWAYS_SAMPLED) and self._terms(code, "").whole_words(run.words) - general
             }
-            specific = {code: size for code, size in specific.items() if not (vague and code in _ALWAYS_SAMPLED)}
             stated = [code for code, size in specific.items() if size == max(specific.values()) and code[-1] != "9"]
             score = 0.3 * max(whole.values()) + (
                 0.7 * bool(stated) if vague else 3 * (label in whole) - 2 * bool(stated and label not in whole)
@@ -156,6 +158,11 @@ class Supervisor:
         own = [code for _, _, stated, _ in scored for code in stated if label == "C14.8" or code[:3] == label[:3]]
         if scored and label != "C14.8" and (best := [code for code in scored[0][2] if code in own]):
             return tuple(best), spans
+        for _, span, stated, _ in scored:
+            placed = sections.kind_at(span[0]) == "history" or _SITE_HEADING.search(before(found.text, span[0], 30))
+            placed = placed or _ABOUT_THE_TUMOR.search(before(found.text, span[1] + 30, 140))
+            if placed and label != "C14.8" and stated and set(stated) == set(own):
+                return tuple(stated), [span, *(each for each in spans if each != span)]
         return tuple(dict.fromkeys((default if label == "C71.0" else label, *own))), spans
 
     def _operations(self, site: str, text: str) -> list[re.Match[str]]:
@@ -185,7 +192,12 @@ class Supervisor:
                 terms += organ.nouns + organ.adjectives
             if any(site.startswith(organ_group) for site in organ.sites):
                 terms += [name for each in organ.tumors if each.code == code for name in each.names]
-        return Terms(terms)
+        if code.startswith("C") and not code.endswith(".9") and (home := organ_of(code)):
+            # A report that has named the organ goes on to say just "upper outer quadrant".
+            bare = (set(words(term)) - set(words(" ".join(home.nouns))) - CONNECTORS for term in terms)
+            terms += [" ".join(sorted(each)) for each in bare if not "".join(each).isdigit()]
+        # A number alone is more often a specimen's or a count.
+        return Terms(term for term in terms if code[0] != "C" or "clock" in term or not re.search(r"\d", term))
 
 
 def _affirmed(text: str, sections: Sections, span: Span) -> bool:

@@ -2,6 +2,7 @@
 
 import random
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -69,9 +70,8 @@ class Trainer:
                 ]
                 examples += [self._mixer.invented(rng, most_filler=14) for _ in range(size // 6)]
             else:
-                examples = [self._mixer.invented(rng) for _ in range(3 * size)]
-                # The few long ones would make the rest mostly padding, so the real steps' share must do for them.
-                examples = sorted(examples, key=lambda each: len(each.text))[: len(examples) - size // 12]
+                examples = sorted((self._mixer.invented(rng) for _ in range(6 * size)), key=lambda each: len(each.text))
+                examples = examples[: 4 * size] if rng.random() < 0.5 else examples[4 * size :]
             return self._batcher(rng, examples, term_count=2 * size)
 
         scores: dict[str, float] = {}
@@ -88,7 +88,15 @@ class Trainer:
             self._folder / "reading.pt",
             at_checkpoint if dev else None,
         )
+        self._count_codes()
         self._checkpoint.history.append({"reports": len(real), "settings": asdict(config), "scores": scores})
+
+    def _count_codes(self) -> None:
+        """Evaluation's culling curve needs each code's number of real training reports."""
+        tumors = {each.id or place: each.tumors for place, each in enumerate(self._real)}.values()
+        counts = Counter(code for some in tumors for each in some for code in (*each.sites[:1], *each.histologies[:1]))
+        for label in (*self._checkpoint.labels.sites, *self._checkpoint.labels.histologies):
+            label["reports"] = label.get("reports", 0) + counts[label["code"]]
 
     def _dev_scores(self, dev: Sequence[Example]) -> dict[str, float]:
         """A quick view of progress. `pathcoder evaluate` measures the whole product."""

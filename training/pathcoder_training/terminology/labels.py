@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pathcoder.graph import Array
-from pathcoder.reports.coder import IMPOSSIBLE, UNRATED, VALID
+from pathcoder.reports.decoding import IMPOSSIBLE, UNRATED, VALID
 from pathcoder_training.terminology.names import code_names
 from pathcoder_training.terminology.tables import read_table
 from pathcoder_training.terminology.tree import Tree
@@ -22,7 +22,9 @@ class Labels:
     # Each with its code, group and name; a site also says whether it is paired.
     sites: list[dict[str, Any]]
     histologies: list[dict[str, Any]]
-    pair_ratings: Array
+    # By site and histology: SEER's rating of the pair, and its percentage of all tumours.
+    ratings: Array
+    frequencies: Array
 
     @classmethod
     def from_tables(cls, folder: Path, tree: Tree) -> "Labels":
@@ -36,20 +38,24 @@ class Labels:
             [site | {"paired": site["code"] in paired} for site in sites],
             histologies,
             np.full((len(sites), len(histologies)), UNRATED, dtype=np.int8),
+            np.zeros((len(sites), len(histologies)), dtype=np.float16),
         )
         for rating, table in ((VALID, "site_histology_valid"), (IMPOSSIBLE, "site_histology_impossible")):
             for row in read_table(folder, table):
                 if row["site"] in tree.sites and row["histology"] in tree.histologies:
-                    labels.pair_ratings[labels.places[row["site"]], labels.places[row["histology"]]] = rating
+                    labels.ratings[labels.places[row["site"]], labels.places[row["histology"]]] = rating
+        for row in read_table(folder, "site_histology_frequency"):
+            if row["site"] in tree.sites and row["histology"] in tree.histologies:
+                labels.frequencies[labels.places[row["site"]], labels.places[row["histology"]]] = float(row["percent"])
         return labels
 
     @classmethod
     def load(cls, folder: Path) -> "Labels":
-        return cls(**json.loads((folder / FILES[0]).read_bytes()), pair_ratings=np.load(folder / FILES[1])["ratings"])
+        return cls(**json.loads((folder / FILES[0]).read_bytes()), **np.load(folder / FILES[1]))
 
     def save(self, folder: Path) -> None:
         (folder / FILES[0]).write_text(json.dumps({"sites": self.sites, "histologies": self.histologies}))
-        np.savez_compressed(folder / FILES[1], ratings=self.pair_ratings)
+        np.savez_compressed(folder / FILES[1], ratings=self.ratings, frequencies=self.frequencies)
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -61,4 +67,4 @@ class Labels:
         return frozenset(site["code"] for site in self.sites if site["paired"])
 
     def rating(self, site: str, histology: str) -> int:
-        return int(self.pair_ratings[self.places[site], self.places[histology]])
+        return int(self.ratings[self.places[site], self.places[histology]])

@@ -1,0 +1,95 @@
+"""Fits a bundle's probabilities and its review threshold to labelled reports."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+
+import pathcoder
+from pathcoder.bundle import Bundle, seal
+from pathcoder.errors import InputError
+from pathcoder.graph import Array
+from pathcoder.reports.coder import CoderModel
+from pathcoder.reports.decoding import Calibration
+from pathcoder.reports.extractor import ExtractorModel
+from pathcoder.reports.flow import describe
+from pathcoder.v1.extractor_pb2 import ExtractRequest, Inquiry
+from pathcoder_training.reports.agreement import Case, development_cases
+
+LEAST_REPORTS = 50
+# A site's own reports may all be easy ones, and the threshold must hold for the rest too.
+_LEAST_THRESHOLD = 0.6
+# The weights of the three views for each axis, two pair logits, and the two shares of other codes.
+_BOUNDS = [(0.05, 2.0)] * 6 + [(-3.0, -0.3), (-10.0, -3.0), (0.002, 0.1), (0.002, 0.1)]
+
+
+def calibrate(bundle: Bundle, cases: Sequence[Case], accuracy: float, out: Path) -> Calibration:
+    """Write a copy of `bundle` whose unreviewed answers to `cases` are right at least `accuracy` of the time."""
+    if len(cases) < LEAST_REPORTS:
+        raise InputError(f"calibration needs at least {LEAST_REPORTS} labelled reports, and there are {len(cases)}")
+    # The written cases speak for the rare codes that few registries' samples hold.
+    calibration = _fit_probabilities(bundle, [*cases, *development_cases()])
+    if out.resolve() != bundle.folder.resolve():
+        shutil.copytree(bundle.folder, out, dirs_exist_ok=True)
+    _store(calibration, out, bundle)
+    with pathcoder.load(out) as client:
+        responses = list(client.code_many((case.text for case in cases), review_threshold=0))
+    passed = [(r.confidence, case.is_met_by(r)) for case, r in zip(cases, responses, strict=True) if not r.needs_review]
+    calibration = replace(calibration, review_threshold=_threshold(passed, accuracy))
+    _store(calibration, out, bundle)
+    return calibration
+
+
+def _store(calibration: Calibration, out: Path, bundle: Bundle) -> None:
+    (out / "reports/calibration.json").write_text(json.dumps(asdict(calibration), indent=1))
+    seal(out, bundle.precision)
+
+
+def _threshold(answers: list[tuple[float, bool]], accuracy: float) -> float:
+    """The lowest confidence at and above which the answers are accurate enough."""
+    answers.sort(reverse=True)
+    running = np.cumsum([right for _, right in answers]) / (np.arange(len(answers)) + 1)
+    enough = np.flatnonzero(running >= accuracy)
+    return max(answers[enough[-1]][0], _LEAST_THRESHOLD) if len(enough) else Calibration.review_threshold
+
+
+def _fit_probabilities(bundle: Bundle, cases: Sequence[Case]) -> Calibration:
+    extractor, coder = ExtractorModel(bundle), CoderModel(bundle)
+
+    def observe(case: Case) -> tuple[Array, Array, list[int], list[int]]:
+        (extraction,) = extractor.extract(ExtractRequest(inquiries=[Inquiry(text=case.text)])).extractions
+        sites, histologies = (
+            [place for place, label in enumerate(labels) if case.tumors[0].accepts(axis, label["code"])]
+            for axis, labels in (("site", coder.sites), ("histology", coder.histologies))
+        )
+        return *coder.view_logits(describe(case.text, extraction.tumors[0])), sites, histologies
+
+    with ThreadPoolExecutor() as pool:
+        observations = list(pool.map(observe, (case for case in cases if len(case.tumors) == 1)))
+
+    def surprise(values: Array) -> float:
+        calibration = _calibration(values.tolist())
+        chances = [coder.decoder.decode(s, h, calibration).chance(sites, codes) for s, h, sites, codes in observations]
+        return float(-np.log(np.array(chances) + 1e-6).mean())
+
+    start = Calibration()
+    values = [
+        *start.site_weights,
+        *start.histology_weights,
+        *start.pair_logits[1:],
+        start.other_subsite,
+        start.other_histology,
+    ]
+    fitted = minimize(
+        surprise, values, method="SLSQP", bounds=_BOUNDS, options={"maxiter": 15, "eps": 1e-4, "ftol": 1e-4}
+    )
+    return _calibration(fitted.x.round(3).tolist())
+
+
+def _calibration(values: list[float]) -> Calibration:
+    return Calibration(values[:3], values[3:6], [0.0, *values[6:8]], values[8], values[9])
