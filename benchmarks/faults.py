@@ -11,6 +11,7 @@ import psutil
 from benchmarks.workload import conclude, endless_reports, report_files
 from pathcoder import connect, load
 from pathcoder.cli.batch import paired
+from pathcoder.v1.gateway_pb2 import CodeReportResponse
 from scripts.processes import Process, Redis, Service, gateway
 
 _CHECKED_EVERY = 100
@@ -33,16 +34,16 @@ def main(files: tuple[str, ...], count: int) -> None:
         models = {name: stack.enter_context(Service(name)) for name in ("extractor", "coder", "aspirate")}
         front = gateway("--redis", redis.ready().url, env=None, **{name: [each] for name, each in models.items()})
         client = stack.enter_context(connect(stack.enter_context(front).ready().address))
-        local = stack.enter_context(load())
         # All the kills come in the first half, so that a restart cannot hide a leak in the second.
         victims: dict[int, Process] = dict(enumerate([redis, *models.values()], 1))
-        restarts, memory = [], []
-        received = misplaced = failed = different = 0
+        restarts, memory, sample = [], [], []
+        received = misplaced = failed = 0
         started = time.perf_counter()
         for record, response in paired(client.code_many, itertools.islice(endless_reports(files), count)):
             misplaced += response.id != str(received)
             failed += response.HasField("error")
-            different += received % _CHECKED_EVERY == 0 and response != local.code(record)
+            if received % _CHECKED_EVERY == 0:
+                sample.append((record, response.SerializeToString()))
             received += 1
             tenth, rest = divmod(received, count // 10)
             if rest == 0 and tenth in victims:
@@ -55,6 +56,8 @@ def main(files: tuple[str, ...], count: int) -> None:
                 memory.append(_megabytes({"gateway": front, **{name: each.ready() for name, each in models.items()}}))
                 print(f"{received:>7,} reports, MB:", {name: round(size) for name, size in memory[-1].items()})
         print(f"{received / (time.perf_counter() - started):.0f} reports/s, the outages included")
+    with load() as local:
+        different = sum(local.code(record) != CodeReportResponse.FromString(given) for record, given in sample)
     growth = max(memory[-1][name] / memory[0][name] for name in memory[0])
     conclude(
         {
