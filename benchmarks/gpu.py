@@ -1,4 +1,4 @@
-"""Compares a bundle on the GPU with the built-in bundle on the CPU: their answers, and their speed."""
+"""Compares an fp16 bundle on the GPU with the same bundle on the CPU, and with the built-in int8 bundle."""
 
 import itertools
 import time
@@ -12,8 +12,8 @@ from pathcoder import PathcoderError, Record, load, read
 from pathcoder.graph import Device
 from pathcoder.v1.gateway_pb2 import CodeReportResponse, LabelSynopsisResponse
 
-# int8 and fp16 round differently, so a close call may fall either way.
-_AGREEMENT = 0.97
+# The two devices round differently, so a close call may fall either way.
+_AGREEMENT = 0.98
 
 
 def _codes(response: CodeReportResponse) -> object:
@@ -36,26 +36,30 @@ def _timed(answer: Callable[[Iterable[Record]], Iterable[Any]], records: Sequenc
 @click.command(help=__doc__)
 @report_files
 @click.option("--models", required=True, type=click.Path(exists=True), help="The fp16 bundle.")
-@click.option("--device", type=click.Choice(["cuda", "cpu"]), default="cuda", help="cpu checks the fp16 bundle alone.")
+@click.option("--device", type=click.Choice(["cuda", "cpu"]), default="cuda", help="cpu compares only the two bundles.")
 @click.option("--count", default=1000, show_default=True, help="Inputs of each kind.")
 def main(files: tuple[str, ...], models: str, device: Device, count: int) -> None:
     reports = list(itertools.islice(endless_reports(files), count))
     synopses = list(itertools.islice(itertools.cycle(read(EXAMPLES / "synopses.jsonl")), count))
     checks = {}
-    with load() as reference, load(models, device=device) as candidate:
-        kinds: list[tuple[str, str, list[Record], Callable[[Any], object]]] = [
-            ("reports", "code_many", reports, _codes),
-            ("synopses", "label_many", synopses, _labels),
-        ]
+    kinds: list[tuple[str, str, list[Record], Callable[[Any], object]]] = [
+        ("reports", "code_many", reports, _codes),
+        ("synopses", "label_many", synopses, _labels),
+    ]
+    with load(models, device=device) as candidate, load(models) as twin, load() as built_in:
         for name, method, records, outcome in kinds:
             try:
-                given, rate = _timed(getattr(candidate, method), records)
-                expected, cpu_rate = _timed(getattr(reference, method), records)
+                runs = [_timed(getattr(client, method), records) for client in (candidate, twin, built_in)]
             except PathcoderError as error:
                 raise click.ClickException(str(error)) from error
-            same = sum(outcome(one) == outcome(other) for one, other in zip(given, expected, strict=True)) / count
-            print(f"{name}: {rate:.0f}/s on {device}, {rate / cpu_rate:.1f} times the built-in bundle on the CPU")
-            checks[f"{same:.1%} of the {name} get the same answer (at least {_AGREEMENT:.0%})"] = same >= _AGREEMENT
+            (given, rate), (on_cpu, _), (in_int8, int8_rate) = runs
+            same, same_as_int8 = (
+                sum(outcome(one) == outcome(other) for one, other in zip(given, others, strict=True)) / count
+                for others in (on_cpu, in_int8)
+            )
+            print(f"{name}: {rate:.0f}/s on {device}, {rate / int8_rate:.1f} times the built-in bundle on the CPU")
+            print(f"{name}: {same_as_int8:.1%} get the built-in bundle's answer, which int8 rounds more coarsely")
+            checks[f"{same:.1%} of the {name} get the CPU's answer (at least {_AGREEMENT:.0%})"] = same >= _AGREEMENT
     conclude(checks)
 
 
