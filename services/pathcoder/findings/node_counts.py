@@ -58,7 +58,9 @@ _COUNTED = re.compile(
     rf"(?<![\w#/.-])(?:(?P<some>{NUMBER}|none){_ECHO}\.? \(?(?:out\.? )?of\.? (?:the |a total of )?\(?)?"
     rf"(?P<all>{NUMBER})(?P<stop>{_ECHO}\.?) {_KIND}(?:lymph-?)?(?:nodes?|lns?)$"
 )
-_ORDINAL = re.compile(r"(?:level|levels|station|part|specimen|number|no|node|block|cassette|zone|#|\bx)[ .:]{0,2}$")
+_ORDINAL = re.compile(
+    r"(?:levels?|station|part|specimen|number|no|node|block|cassette|zone|grade:|score:|group|#|\bx)[ .:]{0,2}$"
+)
 _TALLY = re.compile(
     r"(?<![\w/.,+])(?P<some>\d{1,2}|o)(?: ?/ ?| (?:out )?of )(?P<all>\d{1,3}|[li])(?![\w/]|[.,]\d| ?(?:cm|mm|of|hpf|%))"
 )

@@ -26,7 +26,7 @@ _OPENS_BREAKDOWN = re.compile(r"[a-z ,.]{0,45}\((?![a-z\d]\))[^()]*$")
 _WHOLE_COUNT = re.compile(r"/| of ")
 _ONE_SIDE = re.compile(r"right|left")
 _NODE_SPECIMEN = re.compile(r"nodes?\b[^:;]{0,70}?(?:excision|biops(?:y|ies)|dissection|resection|ectomy)\.? ?[:-]")
-_NUMBERED_NODES = re.compile(rf"(?<![\w#/.-])(?!\d+[.)] lymph){NUMBER}\)?\.? (?![cm]m\b)(?:[a-z]+\.? ){{0,2}}nodes?\b")
+_NUMBERED_NODES = re.compile(rf"(?<![\w#/.-])(?!\d+[.)] ){NUMBER}\)?\.? (?![cm]m\b)(?:[a-z]+\.? ){{0,2}}nodes?\b")
 _NO_NODES = re.compile(r"no (?:\w+ )?lymph|\(0/0\)|adipose|fibro|fatty|nodes?(?: tissue)?:? not ")
 _STATEMENT = 200
 

@@ -8,19 +8,24 @@ MARKERS = {
     "her2": re.compile(r"(?:\bher[ -]{0,2}2|\bc?-?erb[ -]?b[ -]?2)(?:[ /-]{0,3}neu)?|\bhercep ?test"),
 }
 RESULT = re.compile(
-    r"(?P<negative>\bneg(?:ative)?\b|\b(?:not|non|no|un)[ .-]{0,2}(?:evidence of )?(?:gene )?"
+    r"(?P<negative>\bneg(?:ative)?\b|\b(?:not|non|no|un)[ .-]{0,2}(?:evidence of )?(?:gene |immuno-?|nuclear )?"
     r"(?:amplifi|over-?express|express|detect|found|reactiv|stain)[a-z]*|\babsent\b|normal expression"
     r"|amplification[ .:]{1,3}(?:is |was )?(?:not [a-z]+|absent|negative)|-ve\b)"
     r"|(?P<equivocal>\b(?:equivocal|borderline|indeterminate)\b)"
     r"|(?P<positive>\bpos(?:i?tive|itivity)?\b|\bamplified\b|\bover-?expressed\b|\+ve\b"
-    r"|amplification[ .:]{1,3}(?:is |was )?(?:present|found|detected|identified))"
+    r"|amplification[ .:]{1,3}(?:is |was )?(?:present|found|detected|identified)"
+    r"|\b(?:moderate|strong) expression|\bimmunoreactive tumou?r cells)"
 )
 PERCENT = re.compile(r"(?P<under>< ?|less than |under )?(?<![\d.])(?P<share>\d{1,3}(?:\.\d)?) ?%")
 HER2_SCORE = re.compile(r"(?<![\d.])([0-3]) ?\+|\bscore(?: of)?[ :=+]{0,3}([0-3])\b\+?|(?:[:(] ?|^)(0)(?![\d%]|\.\d)")
 SIGN = re.compile(r"(?: receptors?)?[ :]{0,3}\(?([+-])(?=\)|[,;.]| (?:er|pr|her|and)| ?$|(?<=\+) )\)?")
 _ALLRED = re.compile(r"(?:allred|quick)(?: score)?[ :=]{0,3}([0-8])(?! ?\+)|\b([0-8])/8\b")
 _LEADS = re.compile(r"\.? (?:staining )?for\b")
-_DENIED = re.compile(r"\b(?:no|not for|not) (?:evidence of |amplification of (?:the )?)?$")
+DENIAL = (
+    r"\b(?:no (?:evidence of )?|not for |(?:no[tn]?|without)[ -]"
+    r"(?:amplification|(?:over-?)?expression|staining|(?:immuno)?reactiv[a-z]+) (?:of|for)\.? (?:the )?)"
+)
+_DENIED = re.compile(rf"(?:{DENIAL}|\bnot )$")
 _IN_SITU_HYBRIDISATION = re.compile(r"\b(?:[fcs]|dd?-?)?ish\b|amplifi|hybridi")
 _EQUIVOCAL_GENE = re.compile(r"\bf?ish\b[ :)-]{1,4}(?:is |was )?equivocal|equivocal by f?ish\b")
 _NO_RESULT = re.compile(r"pending|to follow|awaited|\bcontrols?\b|not (?:performed|done)")

@@ -6,11 +6,13 @@ from pathcoder.findings.plain import before
 
 _T_BODY = r"(?P<main>is|a(?![a-z])|[0-4](?!\d)|[li](?![s])|(?<=pt)o(?!m))(?P<sub>mi|[a-d](?:[12l](?!\d))?)?"
 T_CATEGORY = re.compile(
-    rf"(?<![a-z\d])(?P<prefix>[yr]{{0,2}} ?m?p ?|[yr]{{0,2}})t ?{_T_BODY}(?=y?p? ?n[0-3oxli]|m?(?![a-z\d]))"
+    rf"(?<![a-z\d])(?P<prefix>[yr]{{0,2}} ?m?p ?|[yr]{{0,2}})t(?:(?<=pt):(?= ?\d))? ?{_T_BODY}"
+    r"(?=y?p? ?n[0-3oxli]|(?<=[\da-d])n [0-3i]\b|r[0-2]|m?(?![a-z\d]))"
 )
 N_CATEGORY = re.compile(
-    r"(?P<prefix>[yr]{0,2}p ?|(?<![a-z])[yr]{0,2}|(?<=t[1-4l][a-d])|(?<=tl))n ?(?:\(sn\) ?)?"
-    r"(?P<main>[0-3oli])(?P<sub>mi|[a-c])?(?=p?m[01ox]|sn|c?(?![a-z\d]))(?: ?\(sn\))?(?: ?\((?P<cells>i ?[+-])\))?"
+    r"(?P<prefix>[yr]{0,2}p ?|(?<![a-z])[yr]{0,2}|(?<=t[1-4l][a-d])|(?<=tl))n(?:(?<=pn):(?= ?\d))? ?(?:\(sn\) ?)?"
+    r"(?P<main>[0-3oli])(?P<sub>mi|[a-c])?(?=p?m[01ox]|p?m\b|sn|l[01oi]v|c?(?![a-z\d]))"
+    r"(?: ?\(sn\))?(?: ?\((?P<cells>i ?[+-])\))?"
 )
 _CLINICAL = re.compile(r"\b[yr]?c[tn] ?[0-4]")
 _PREFIXED_T = re.compile(r"\b([yr]{1,2}) ?p?t ?[0-4xil][a-z\d]{0,8}[ ,.;]{0,3}(?:\(\w{1,2}\)[ ,]{0,2})?$")

@@ -25,6 +25,27 @@ def test_plain_statements_are_found_without_labels():
     }
 
 
+@pytest.mark.parametrize(
+    ("text", "key", "phrase"),
+    [
+        ("Sentinel node is clear, pNO (i-).", "pN", "pNO (i-)"),
+        ("[AJCC pT2bNO]", "pN", "pT2bNO"),
+        ("pT3, L1, V0, pN1 (2/19)", "pN", "pN1"),
+        ("Classification: pT2N1aL1V0R0", "pN", "pT2N1aL1V0R0"),
+        ("pT: 2a. pN: 0.", "pT", "pT: 2a"),
+        ("There is no expression of ER.", "er", "no expression of ER"),
+        ("PR: strong expression throughout.", "pr", "PR: strong expression"),
+        ("Negative for c-erb B-2.", "her2", "Negative for c-erb B-2"),
+    ],
+)
+def test_less_common_spellings_are_taught(text, key, phrase):
+    assert quoted(text, locate_findings(text, {}))[key] == [phrase]
+
+
+def test_a_pending_marker_with_an_unread_addendum_teaches_nothing():
+    assert "her2" not in locate_findings("HER2 is pending. Addendum: HER2 shows a complete ring of stain.", {})
+
+
 def test_the_label_picks_between_two_tumors():
     text = "Bladder: pT3a. Prostate: pT2c."
     assert quoted(text, locate_findings(text, {"pT": "T3a"}))["pT"] == ["pT3a"]
@@ -48,6 +69,7 @@ def test_text_that_disagrees_with_its_label_teaches_nothing(text, labels, key):
         ("History of a pT2 carcinoma.", "pT"),
         ("ER: [ ] positive [ ] negative", "er"),
         ("Estrogen receptor is pending.", "er"),
+        ("Estrogen receptors: performed on another specimen.", "er"),
         ("Blocks G1 and G2: tumor.", "grade"),
     ],
 )

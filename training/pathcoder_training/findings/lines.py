@@ -84,6 +84,7 @@ def _marker_facts(rng: random.Random) -> Facts:
         is_positive = rng.random() < 0.55
         facts |= {
             marker: "positive" if is_positive else "negative",
+            f"{marker}_strength": rng.choice(["moderate", "strong"]) if is_positive else "no",
             f"{marker}_sign": "+" if is_positive else "-",
             f"{marker}_percent": rng.randrange(10, 101, 5) if is_positive else 0,
             f"{marker}_allred": rng.randint(4, 8) if is_positive else 0,

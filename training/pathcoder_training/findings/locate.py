@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from pathcoder.findings import stage
+from pathcoder.findings import receptors, stage
 from pathcoder.findings.node_counts import NodeCount, find_counts, tallies
 from pathcoder.findings.nodes import add_up, contradicts, is_doubtful_sum, sort_counts
 from pathcoder.findings.plain import PlainText, before
@@ -22,12 +22,15 @@ _FINDERS: dict[str, tuple[Callable[[str], Iterable[Mention]], re.Pattern[str]]] 
     "gleason": (mentions.gleason_mentions, re.compile("gleason")),
     "er": (partial(mentions.receptor_mentions, "er"), re.compile(r"estrogen|er/pr|\ber ?:")),
     "pr": (partial(mentions.receptor_mentions, "pr"), re.compile(r"progest|er/pr|\bpgr\b|\bpr ?:")),
-    "her2": (partial(mentions.receptor_mentions, "her2"), re.compile(r"her[ -]{0,2}2|erb-?b")),
+    "her2": (partial(mentions.receptor_mentions, "her2"), receptors.MARKERS["her2"]),
 }
 _BOX = re.compile(r"(?:_{3,}|\[ ?\]|\( ?\)|[\u2610\u25a1])")
 _UNTICKED = re.compile(_BOX.pattern + " ?$")
 _TICKED = re.compile(r"[\[(_] ?x ?[\])_]|[\u2611\u2612]")
-_AWAITED = re.compile(r"(?:estrogen|progest|er/pr|her[ -]?2).{0,80}(?:pending|ordered|will be|to follow)")
+_NO_RESULT_HERE = re.compile(
+    r".{0,100}?(?:pending|ordered|will be|to follow|unknown|taken|(?:previously (?:performed|reported|done))"
+    r"|(?:performed|done) on (?:\w+\.? )?(?:another|prior|previous))"
+)
 _NODES_COUNTED = re.compile(
     r"(?:\d|one|two|three|four|five|six|seven|eight|nine|ten|teen) (?:lymph )?node|nodes?.{0,25}\d"
 )
@@ -63,7 +66,9 @@ def _locate(key: str, text: str, sections: Sections, label: str | None) -> list[
         return []
     found = sorted(set(find(text)))
     if not found:
-        return None if sign.search(text) and not (is_marker and _AWAITED.search(text)) else []
+        # An addendum often gives what the report first calls pending, so every mention has to be without a result.
+        is_silent = all(is_marker and _NO_RESULT_HERE.match(text, each.end()) for each in sign.finditer(text))
+        return [] if is_silent else None
     current = [
         mention
         for mention in _without_lists(found)

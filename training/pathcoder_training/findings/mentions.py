@@ -57,15 +57,16 @@ def grade_mentions(text: str) -> Iterator[Mention]:
                 yield Mention(*match.span(), value)
 
 
-_STAGING = re.compile(r"stag(?:e|ing)|tnm|ajcc|classification|\(p[tn]\)")
+_STAGING = re.compile(r"stag(?:e|ing)|tnm|ajcc|classification|\(p[tn]\)|pathologic(?:al)? [tn]\b")
 _CLINICAL = re.compile(
     r"(?:(?:clinical(?:ly)?|imaging|radiologic(?:al)?)(?: stage| staging)?[ .:]{0,3}(?:\w+ )?|\b[cu] ?"
     r"|\b[cu]t\w{1,3}[ ,]{0,2})$"
 )
 _N_FOLLOWS = re.compile(r"(?:\(\w{1,2}\))?[ ,.;/]{0,3}p?n ?[0-3xol](?![d-ln-z])")
-_T_PRECEDES = re.compile(r"(?<![a-z])[yr]?p?t ?[0-4xl][a-d]?[12]?(?: ?\(\w{1,2}\))?[ ,.;/]{0,3}$")
+_T_PRECEDES = re.compile(r"(?<![a-z])[yr]?p?t ?[0-4xl][a-d]?[12]?(?: ?\(\w{1,4}\))?[ ,.;/]{0,3}$")
 _VESSEL_CODE = re.compile(r"\b[lv] ?[0-2ox][ ,;.]{0,3}$")
-_STAGE_ENDS = re.compile(r"[ ,.;/]{0,3}p?m ?[01xo]\b|[.,;]| ?\(| ?$")
+_COUNT_FOLLOWS = re.compile(r" \(?(?:[a-z]+ )?\d{1,2}(?: ?/| of )")
+_STAGE_ENDS = re.compile(r"[ ,.;/]{0,3}(?:p?m ?[01xo]|l[01o] ?v|p?m\b)|[.,;\])]| ?\(| ?$")
 _WORD_TAIL = re.compile(r"[a-z\d]{0,12}")
 _WORD_HEAD = re.compile(r"[a-z\d]{0,12}$")
 
@@ -94,10 +95,12 @@ def n_mentions(text: str) -> Iterator[Mention]:
         after_t = _T_PRECEDES.search(lead)
         if "p" in match["prefix"]:
             # In lower case, "Pn0" after "L0, V0" (no perineural invasion) is spelled like pN0.
-            is_perineural = match[0] == "pni" or _VESSEL_CODE.search(lead)
-            stated = not (could_be_a_word and " " in match[0][:4]) and not is_perineural
+            counts_nodes = match["main"] in "23" or match["sub"] or _COUNT_FOLLOWS.match(text, match.end())
+            is_perineural = (match[0] == "pni" or _VESSEL_CODE.search(lead)) and not counts_nodes
+            stated = not (could_be_a_word and " " in text[match.start() : match.end("main")]) and not is_perineural
         elif could_be_a_word:
-            stated = bool(after_t and _STAGE_ENDS.match(text, match.end()))
+            is_joined = lead[-1:].isalnum() or match.end() > match.end("main")
+            stated = bool(after_t and (is_joined or _STAGE_ENDS.match(text, match.end())))
         else:
             stated = bool(after_t or _STAGING.search(lead))
         is_clinical = "p" not in match["prefix"] and _CLINICAL.search(lead[: after_t.start()] if after_t else lead)
@@ -120,7 +123,7 @@ def gleason_mentions(text: str) -> Iterator[Mention]:
 _LEADING_RESULT = re.compile(
     r"(?:\b(?:positive|negative|equivocal)\.? (?:staining )?for\b(?:(?!positive|negative|tumor|carcinoma|malig"
     r"|metast)[^;:]){0,50}"
-    r"|\bno (?:amplification of (?:the )?)?)$"
+    rf"|{receptors.DENIAL})$"
 )
 _NOT_A_RESULT = re.compile(
     r"pending|will be|(?<!previously )order|control|defined|consider|request|to follow|criteria|guideline|scoring"
@@ -128,7 +131,7 @@ _NOT_A_RESULT = re.compile(
     r"|lymph|margin|ki-?67|cadherin|receptors? assay will|using appropriate"
 )
 _REFERENCE_AFTER = re.compile(
-    r"[ .:(=]{0,3}(?:[<>]=? ?\d+\.\d|is defined|if\b|when\b|=|and negative|or negative|controls?\b)|/neg"
+    r"[ .:(=]{0,3}(?:[<>]=? ?\d+\.\d|is defined|if\b|when\b|=|, ?,?1 ?=|and negative|or negative|controls?\b)|/neg"
 )
 _REFERENCE_BEFORE = re.compile(
     r"(?:(?:\ba positive|\bif|criteria for|patients with)[ .:]{1,3}|(?:controls?|reference range"
