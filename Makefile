@@ -35,12 +35,14 @@ protos: $(DEVELOPMENT) ## Regenerate the Python messages from protos/
 
 models: $(DEVELOPMENT) ## Train and export the built-in models from DATA=FOLDER
 	@test -n "$(DATA)" || { echo "Name the data folder: make models DATA=FOLDER" >&2; exit 2; }
-	$(BIN)/pathcoder train reports --data "$(DATA)" --out runs/reports
-	$(BIN)/pathcoder train marrow --base runs/reports/base --out runs/marrow
-	$(BIN)/pathcoder export runs/reports runs/marrow --out services/pathcoder/models
+	$(BIN)/pathcoder train reports --data "$(DATA)" --output runs/reports
+	$(BIN)/pathcoder train marrow-default --base runs/reports/base --output runs/marrow \
+		--other-texts $(firstword $(wildcard $(DATA)/reports/train.*))
+	$(BIN)/pathcoder export runs/reports runs/marrow --output services/pathcoder/models
+	$(BIN)/pathcoder train calibrate $(wildcard $(DATA)/reports/dev.*) --threshold 0.9 --output services/pathcoder/models
 
 install-gpu: $(DEVELOPMENT) ## Swap onnxruntime for its CUDA build, and make the fp16 bundle
-	$(BIN)/pathcoder export services/pathcoder/models --precision fp16 --out $(GPU_MODELS)
+	$(BIN)/pathcoder export services/pathcoder/models --precision fp16 --output $(GPU_MODELS)
 	$(PIP) uninstall --yes onnxruntime onnxruntime-gpu
 	$(PIP) install --constraint constraints.txt "onnxruntime-gpu[cuda,cudnn]"
 

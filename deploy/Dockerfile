@@ -10,7 +10,7 @@ RUN python -m venv /opt/pathcoder && /opt/pathcoder/bin/pip install /source
 # The fp16 bundle needs torch, which stays behind in this stage.
 FROM build AS build-gpu
 RUN python -m venv /opt/export && /opt/export/bin/pip install "/source[train]" \
-    && /opt/export/bin/pathcoder export /source/services/pathcoder/models --precision fp16 --out /opt/pathcoder/models \
+    && /opt/export/bin/pathcoder export /source/services/pathcoder/models --precision fp16 --output /opt/pathcoder/models \
     && /opt/pathcoder/bin/pip uninstall --yes onnxruntime \
     && /opt/pathcoder/bin/pip install "onnxruntime-gpu[cuda,cudnn]"
 

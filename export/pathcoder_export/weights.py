@@ -35,10 +35,11 @@ def find_weights(module: nn.Module, graph: onnx.ModelProto) -> str:
     places = {}
     for name, parameter in module.named_parameters():
         wanted = parameter.detach().numpy()
-        errors = [(np.linalg.norm(_take(arrays, each) - wanted), each) for each in _fitting(arrays, wanted)]
-        error, places[name] = min(errors, key=lambda pair: float(pair[0]), default=(np.inf, None))
-        if not error <= _SAME_WEIGHTS * np.linalg.norm(wanted):
+        errors = [(float(np.linalg.norm(_take(arrays, each) - wanted)), each) for each in _fitting(arrays, wanted)]
+        close = [pair for pair in errors if pair[0] <= _SAME_WEIGHTS * np.linalg.norm(wanted)]
+        if not close:
             raise BundleError(f"the parameter {name} did not reach the graph unchanged, so it could not be read back")
+        places[name] = min(close, key=lambda pair: pair[0])[1]
     return json.dumps(places)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -43,6 +43,10 @@ class Encoder(nn.Module):
     def from_description(cls, description: Mapping[str, Any]) -> "Encoder":
         """An encoder of the described shape, ready for `load_weights`."""
         return cls(AutoModel.from_config(AutoConfig.for_model(**description), dtype=torch.float32))  # type: ignore[no-untyped-call]
+
+    @property
+    def word_vectors(self) -> Tensor:
+        return cast(nn.Embedding, self.transformer.get_input_embeddings()).weight
 
     def description(self) -> dict[str, Any]:
         left_out = ("_name_or_path", "architectures", "dtype", "transformers_version")

@@ -28,9 +28,7 @@ class _WordGuesser(nn.Module):
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         hidden = self.encoder(batch["ids"], None).flatten(0, 1)[batch["places"]]
-        logits = functional.linear(
-            self.transform(hidden), self.encoder.transformer.get_input_embeddings().weight, self.bias
-        )
+        logits = functional.linear(self.transform(hidden), self.encoder.word_vectors, self.bias)
         return {"words": functional.cross_entropy(logits, batch["words"])}
 
 

@@ -19,7 +19,7 @@ _LEAST_TEXTS = 10
 
 
 def adapt_vocabulary(encoder: Encoder, tokenizer: Tokenizer, texts: Sequence[str], size: int) -> Tokenizer:
-    """Replace the encoder's vocabulary, and return its new tokenizer. A new word starts as the mean of its old pieces."""
+    """Replace the encoder's vocabulary, and return its tokenizer. A new word starts as the mean of its pieces."""
     if not isinstance(tokenizer.model, WordPiece) or any(
         tokenizer.token_to_id(each) is None for each in _SPECIAL_TOKENS
     ):
@@ -63,7 +63,7 @@ def _words(tokenizer: Tokenizer, text: str) -> list[str]:
 
 @torch.no_grad()
 def _resize_embeddings(encoder: Encoder, tokenizer: Tokenizer, entries: list[str]) -> None:
-    old = encoder.transformer.get_input_embeddings().weight.clone()
+    old = encoder.word_vectors.clone()
     rows = []
     for entry in entries:
         known = tokenizer.token_to_id(entry)

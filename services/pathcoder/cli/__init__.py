@@ -25,8 +25,8 @@ _COMMANDS = {
     "aspirate": _Mount("pathcoder.cli.aspirate:aspirate", "Label bone-marrow aspirate synopses."),
     "archive": _Mount("pathcoder.cli.archive:archive", "Code a large archive on a Ray cluster.", "ray"),
     "serve": _Mount("pathcoder.cli.serve:serve", "Start the gRPC services."),
-    "train": _Mount("pathcoder_training.commands:train", "Train models.", "train"),
-    "evaluate": _Mount("pathcoder_training.commands:evaluate", "Score models on labelled data.", "train"),
+    "train": _Mount("pathcoder_export.commands:train", "Train models.", "train"),
+    "evaluate": _Mount("pathcoder_export.commands:evaluate", "Score models on labelled data.", "train"),
     "export": _Mount("pathcoder_export.commands:export", "Turn trained models into a bundle.", "train"),
 }
 

@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.graph import Array, Device, Graph, encode, softmax
+from pathcoder.graph import Array, Device, Graph, encode
 from pathcoder.reports.decoding import IMPOSSIBLE, Calibration, Decoder, best
 from pathcoder.timing import stage
 from pathcoder.v1 import coder_pb2 as pb

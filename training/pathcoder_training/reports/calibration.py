@@ -28,19 +28,28 @@ _LEAST_THRESHOLD = 0.6
 _BOUNDS = [(0.05, 2.0)] * 6 + [(-3.0, -0.3), (-10.0, -3.0), (0.002, 0.1), (0.002, 0.1)]
 
 
-def calibrate(bundle: Bundle, cases: Sequence[Case], accuracy: float, out: Path) -> Calibration:
-    """Write a copy of `bundle` whose unreviewed answers to `cases` are right at least `accuracy` of the time."""
+def calibrate(
+    bundle: Bundle, cases: Sequence[Case], accuracy: float, out: Path, threshold: float | None = None
+) -> Calibration:
+    """Write a copy of `bundle` whose unreviewed answers to `cases` are right at least `accuracy` of the time.
+
+    A given `threshold` is kept, and only the probabilities are fitted.
+    """
     if len(cases) < LEAST_REPORTS:
         raise InputError(f"calibration needs at least {LEAST_REPORTS} labelled reports, and there are {len(cases)}")
     # The written cases speak for the rare codes that few registries' samples hold.
     calibration = _fit_probabilities(bundle, [*cases, *development_cases()])
     if out.resolve() != bundle.folder.resolve():
-        shutil.copytree(bundle.folder, out, dirs_exist_ok=True)
-    _store(calibration, out, bundle)
-    with pathcoder.load(out) as client:
-        responses = list(client.code_many((case.text for case in cases), review_threshold=0))
-    passed = [(r.confidence, case.is_met_by(r)) for case, r in zip(cases, responses, strict=True) if not r.needs_review]
-    calibration = replace(calibration, review_threshold=_threshold(passed, accuracy))
+        if out.exists() and any(out.iterdir()):
+            raise InputError(f"{out} is not empty; give --output a new folder")
+        shutil.copytree(bundle.folder, out, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    if threshold is None:
+        _store(calibration, out, bundle)
+        with pathcoder.load(out) as client:
+            responses = client.code_many((case.text for case in cases), review_threshold=0)
+            pairs = [(case, each) for case, each in zip(cases, responses, strict=True) if not each.needs_review]
+        threshold = _threshold([(each.confidence, case.is_met_by(each)) for case, each in pairs], accuracy)
+    calibration = replace(calibration, review_threshold=threshold)
     _store(calibration, out, bundle)
     return calibration
 

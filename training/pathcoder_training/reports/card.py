@@ -8,17 +8,18 @@ from pathcoder_training.reports.network import Checkpoint
 _CARD = """\
 # Report models
 
-They find a pathology report's tumours and code them to ICD-O-3, over {sites} sites and {histologies:,} histologies. They
-assist a cancer registrar and are no diagnostic device. They read English only.
+They find a pathology report's tumours and code them to ICD-O-3, over {sites} sites and {histologies:,} histologies.
+They assist a cancer registrar and are no diagnostic device. They read English only.
 
-The extractor's encoder has {layers} layers and the coder's has {coder_layers}; both are {width} wide, with {pieces:,} word
-pieces. The `pathcoder` default was trained on de-identified reports of The Cancer Genome Atlas, with their abstractors'
-labels, and on model-written, model-labelled reports that no registrar has checked. All that it knows of benign
-reports, rare tumours and several primaries comes from the latter. Check it on your own reports before you rely on it.
+The extractor's encoder has {layers} layers and the coder's has {coder_layers}; both are {width} wide, with {pieces:,}
+word pieces. The `pathcoder` default was trained on de-identified reports of The Cancer Genome Atlas, with their
+abstractors' labels, and on model-written, model-labelled reports that no registrar has checked. All that it knows of
+benign reports, rare tumours and several primaries comes from the latter. Check it on your own reports before you rely
+on it.
 
 Code names are the NCI Thesaurus's (National Cancer Institute, CC BY 4.0) or pathcoder's own. The ratings of site and
-histology pairs are from NCI SEER's Cancer PathCHART, and the paired sites from Information Management Services
-(BSD 3-clause). ICD-O is WHO's copyright.
+histology pairs are from NCI SEER's Cancer PathCHART, and the paired sites from Information Management Services (BSD
+3-clause). ICD-O is WHO's copyright.
 
 ## Difference of each graph from torch
 

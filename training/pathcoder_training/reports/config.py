@@ -1,5 +1,6 @@
 """Every setting of a training run."""
 
+import math
 import tomllib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,6 +25,18 @@ class Config:
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
     reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))
+
+    @classmethod
+    def for_tuning(cls, minutes: float, seed: int, learning_rate: float) -> "Config":
+        """Short, small steps from a trained model, half of them on written reports so that it forgets nothing."""
+        picker = Schedule(1000, 16, 1e-3, minutes=minutes / 8)
+        reading = Schedule(5000, 8, learning_rate, minutes=7 * minutes / 8, checkpoint_steps=200)
+        return cls(seed=seed, real_share=0.5, picker=picker, reading=reading)
+
+    def within_epochs(self, epochs: int, reports: int) -> "Config":
+        """With no more steps of reading than it takes to see each of `reports` that often."""
+        most = math.ceil(epochs * reports / self.reading.batch_size / self.real_share)
+        return replace(self, reading=replace(self.reading, steps=min(self.reading.steps, most)))
 
     def overridden(self, path: Path | None) -> "Config":
         """With the settings of a TOML file, whose tables are the three schedules."""

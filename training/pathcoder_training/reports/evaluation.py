@@ -2,16 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from sklearn.metrics import f1_score
 
+import pathcoder
 from pathcoder.reports.coder import CANDIDATE_COUNT
 from pathcoder.reports.flow import FINDINGS
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
 from pathcoder_training.reports.agreement import Case
 from pathcoder_training.reports.example import Example
 from pathcoder_training.reports.labelled import LabelledReport
+from pathcoder_training.reports.squad import WORDINGS
 from pathcoder_training.terminology.labels import Labels
 from pathcoder_training.terminology.tree import words
 
@@ -93,6 +96,19 @@ def span_scores(pairs: Iterable[tuple[str, Sequence[str]]]) -> Figures:
         "exact_match": share(each for _, each in scores),
         "f1": share(each for each, _ in scores),
     }
+
+
+def question_scores(examples: Sequence[Example], models: Path | None) -> Figures:
+    with pathcoder.load(models) as client:
+        return span_scores(
+            (
+                client.ask(WORDINGS.get(key, key), example.text).answer.text,
+                [example.text[start:end] for start, end in spans],
+            )
+            for example in examples
+            for tumor in example.tumors
+            for key, spans in tumor.answers.items()
+        )
 
 
 def evidence_scores(located: Sequence[Example], responses: Sequence[CodeReportResponse]) -> Figures:

@@ -154,7 +154,8 @@ class _Filling:
         draw = self.drawn[number]
         text, answers = finding_lines(self.rng, self.coded_sites.get(number, draw.coded_site), draw.tumor_type.code)
         end_of_last = len(text)
-        for start, end, key in sorted(((*span, key) for key in answers for span in answers[key]), reverse=True):
+        marks = [(start, end, key) for key, spans in answers.items() for start, end in spans]
+        for start, end, key in sorted(marks, reverse=True):
             if end <= end_of_last:
                 text, end_of_last = f"{text[:start]}{{{key}{number} {text[start:end]}}}{text[end:]}", start
         return text

@@ -20,7 +20,7 @@ MASKED = -1e4
 
 
 class Picker(nn.Module):
-    """Scores every token of a report, for the diagnosis and for each question, at a two-hundredth of the encoder's cost."""
+    """Scores every token of a report, for the diagnosis and for each question, with a few thin convolutions."""
 
     def __init__(self, vocabulary_size: int, width: int = 48) -> None:
         super().__init__()

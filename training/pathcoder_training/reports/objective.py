@@ -1,25 +1,37 @@
 """What the extractor and the coder are trained to minimise. They learn together, so the context serves the coder."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from pathcoder.reports.mentions import LINK_BIAS
+from pathcoder.reports.questions import CORE_QUESTIONS
 from pathcoder_training.encoder import Encoder
 from pathcoder_training.loop import Batch
 from pathcoder_training.reports.batches import UNKNOWN
 from pathcoder_training.reports.network import MASKED, ReportNetwork
+from pathcoder_training.reports.squad import WORDINGS
 
 _SMOOTHING = 0.02
 
 
-def losses(network: ReportNetwork, batch: Batch) -> dict[str, Tensor]:
-    hidden = network.encoder(batch["ids"], batch["mask"])
-    mention_logits, main_logits, links, verdict_logits = (each.float() for each in network.tagger(hidden))
-    main_logits = main_logits.masked_fill(batch["mask"] == 0, MASKED)
-    answers, side_logits, contexts, taught_logits = _answer(network, batch, hidden, main_logits)
-    answer_logits = answers[batch["asked"][:, 0], batch["asked"][:, 1]].float()
+class _Outputs(NamedTuple):
+    mentions: Tensor
+    main: Tensor
+    links: Tensor
+    verdicts: Tensor
+    answers: Tensor
+    sides: Tensor
+    contexts: Tensor
+    taught: Tensor
 
+
+def losses(network: ReportNetwork, batch: Batch, original: ReportNetwork | None = None) -> dict[str, Tensor]:
+    """Given the `original` network, reports that have no codes teach that it should go on reading them as it did."""
+    out = _extract(network, batch)
+    contexts, answer_logits = out.contexts, out.answers[batch["asked"][:, 0], batch["asked"][:, 1]].float()
     phrases = _mean_vector(network.coder, batch["description_ids"], batch["description_mask"])
     count = len(contexts)
     views = [(phrases[:count], contexts), (torch.zeros_like(contexts), contexts), (phrases, torch.zeros_like(phrases))]
@@ -28,51 +40,75 @@ def losses(network: ReportNetwork, batch: Batch) -> dict[str, Tensor]:
     def code_loss(logits: Tensor, acceptable: Tensor) -> Tensor:
         return _any_of(logits.float(), torch.cat([acceptable[:count], acceptable[:count], acceptable]), _SMOOTHING)
 
-    return {
+    # Other phrases for a site are not wrong answers, but the best one should come first.
+    best_evidence = (batch["answers"] > 0) | (batch["asked"][:, 1:] >= len(CORE_QUESTIONS))
+    padding = batch["mask"][batch["tumors"][batch["asked"][:, 0], 0]] == 0
+    parts = {
         "site": 2 * code_loss(sites, batch["sites"]),
         "histology": 2 * code_loss(histologies, batch["histologies"]),
-        "verdict": 1.5 * _class_loss(verdict_logits, batch["verdicts"]),
-        "side": 0.5 * _class_loss(side_logits.float(), batch["tumors"][:, 1]),
-        "mention": 0.25 * _tag_loss(mention_logits, batch["mentions"]),
-        "main": 0.25 * _any_of(main_logits, batch["main"] | ~batch["main"].any(dim=1, keepdim=True)),
-        "link": 0.5 * _link_loss(links, batch["owners"]),
+        "verdict": 1.5 * _class_loss(out.verdicts, batch["verdicts"]),
+        "side": 0.5 * _class_loss(out.sides.float(), batch["tumors"][:, 1]),
+        "mention": 0.25 * _tag_loss(out.mentions, batch["mentions"]),
+        "main": 0.25 * _any_of(out.main, batch["main"] | ~batch["main"].any(dim=1, keepdim=True)),
+        "link": 0.5 * _link_loss(out.links, batch["owners"]),
         "answer": 0.8 * _tag_loss(answer_logits, batch["answers"]),
-        "taught": 0.3 * functional.binary_cross_entropy_with_logits(taught_logits.float(), batch["taught"]),
+        "evidence": 1.5 * _any_of(answer_logits.masked_fill(padding, MASKED), best_evidence),
+        "taught": 0.3 * functional.binary_cross_entropy_with_logits(out.taught.float(), batch["taught"]),
     }
+    if original and (batch["verdicts"] == UNKNOWN).any():
+        with torch.no_grad():
+            before = _extract(original, batch)
+        parts["drift"] = _drift(out, before, batch)
+    return parts
 
 
 @torch.no_grad()
 def context_hits(network: ReportNetwork, batch: Batch) -> tuple[Tensor, Tensor]:
     """For each tumour, whether its site and its histology come out right from the context alone, with no hint."""
-    hidden = network.encoder(batch["ids"], batch["mask"])
-    main_logits = network.tagger(hidden)[1].masked_fill(batch["mask"] == 0, MASKED)
-    _, _, contexts, _ = _answer(
-        network, batch | {"anchors": batch["mask"][batch["tumors"][:, 0]] > 0}, hidden, main_logits
-    )
+    contexts = _extract(network, batch | {"anchors": batch["mask"][batch["tumors"][:, 0]] > 0}).contexts
     sites, histologies = network.classifier(torch.cat([torch.zeros_like(contexts), contexts], dim=1))
     site_hits = batch["sites"].gather(1, sites.argmax(dim=1, keepdim=True))
     return site_hits, batch["histologies"].gather(1, histologies.argmax(dim=1, keepdim=True))
 
 
-def _answer(
-    network: ReportNetwork, batch: Batch, hidden: Tensor, main_logits: Tensor
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def _extract(network: ReportNetwork, batch: Batch) -> _Outputs:
+    hidden = network.encoder(batch["ids"], batch["mask"])
+    mentions, main, links, verdicts = (each.float() for each in network.tagger(hidden))
+    main = main.masked_fill(batch["mask"] == 0, MASKED)
     rows = batch["tumors"][:, 0]
-    anchors = main_logits.detach()[rows].masked_fill(~batch["anchors"], 2 * MASKED).softmax(dim=1)
+    anchors = main.detach()[rows].masked_fill(~batch["anchors"], 2 * MASKED).softmax(dim=1)
     questions = _mean_vector(network.encoder, batch["question_ids"], batch["question_mask"])
     answers, sides, contexts, taught = network.answerer(hidden[rows], batch["mask"][rows], anchors[:, None], questions)
-    return answers[:, 0], sides[:, 0], contexts[:, 0], taught
+    return _Outputs(mentions, main, links, verdicts, answers[:, 0], sides[:, 0], contexts[:, 0], taught)
+
+
+def _drift(now: _Outputs, before: _Outputs, batch: Batch) -> Tensor:
+    reports = batch["verdicts"] == UNKNOWN
+    tumors, mask = reports[batch["tumors"][:, 0]], batch["mask"][reports]
+
+    def tags(logits: Tensor, wanted: Tensor, where: Tensor) -> Tensor:
+        errors = functional.binary_cross_entropy_with_logits(logits.float(), wanted.float().sigmoid(), reduction="none")
+        return (errors * where).sum(dim=-1).mean()
+
+    built_in = (tumors, slice(len(WORDINGS)))
+    return (
+        0.25 * tags(now.mentions[reports], before.mentions[reports], mask)
+        + tags(now.answers[built_in], before.answers[built_in], batch["mask"][batch["tumors"][tumors, 0], None])
+        + functional.cross_entropy(now.verdicts[reports], before.verdicts[reports].softmax(dim=1))
+        + 5 * functional.mse_loss(now.contexts[tumors].float(), before.contexts[tumors].float())
+    )
 
 
 def _mean_vector(encoder: Encoder, ids: Tensor, mask: Tensor) -> Tensor:
-    return (encoder(ids, mask) * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+    hidden: Tensor = encoder(ids, mask)
+    return (hidden * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
 
 def _any_of(logits: Tensor, acceptable: Tensor, smoothing: float = 0.0) -> Tensor:
     """Cross-entropy where any of several classes is right."""
     log_chances = logits.log_softmax(dim=1)
     right = log_chances.masked_fill(~acceptable, MASKED).logsumexp(dim=1)
-    return -(right + smoothing * log_chances.mean(dim=1)).mean() if smoothing else -right.mean()
+    return -(right + smoothing * log_chances.mean(dim=1) if smoothing else right).sum() / max(len(logits), 1)
 
 
 def _class_loss(logits: Tensor, classes: Tensor) -> Tensor:

@@ -60,7 +60,9 @@ class Organ:
 @cache
 def organs() -> list[Organ]:
     banks = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(CORPUS.glob("organs/*.toml"))]
-    return [Organ(**bank | {"tumors": [TumorType(**each) for each in bank["tumors"]]}) for bank in banks]
+    for bank in banks:
+        bank["tumors"] = [TumorType(**each) for each in bank["tumors"]]
+    return [Organ(**bank) for bank in banks]
 
 
 @cache

@@ -11,13 +11,15 @@ from pathcoder_training.terminology.tree import words
 _WORD = re.compile(r"[a-z]+|\d+")
 _JOINING = re.compile(r"[\s,.()/'-]{1,12}")
 _QUALIFIES = re.compile(r"\.? ?[,(-]|\.? (?:in.situ|multiforme|type|\w+ (?:cell )?(?:type|variant))")
-CONNECTORS = frozenset("of the and with in at to a an or from on for by o".split())
+CONNECTORS = frozenset(words("of the and with in at to a an or from on for by o"))
 # Too general to locate a code by themselves.
 STOP_TERMS = CONNECTORS | frozenset(
-    """tumor tumour neoplasm malignant benign cell cells type variant invasive infiltrating grade high low mixed large small
-    left right lt rt l r side bilateral upper lower anterior posterior lateral medial superior inferior inner outer proximal
-    distal mid middle central region area portion part mass lesion nodule tissue gland overlapping not otherwise
-    specified other primary x cm mm""".split()
+    words(
+        """tumor tumour neoplasm malignant benign cell cells type variant invasive infiltrating grade high low mixed
+        large small left right lt rt l r side bilateral upper lower anterior posterior lateral medial superior inferior
+        inner outer proximal distal mid middle central region area portion part mass lesion nodule tissue gland
+        overlapping not otherwise specified other primary x cm mm"""
+    )
 )
 PREFERRED, SYNONYM, REORDERED, SUBSET = 4, 3, 2, 1
 

@@ -12,6 +12,7 @@ from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
+from pathcoder.findings import QUESTIONS
 from pathcoder.graph import Array
 from pathcoder.reports.extractor import question_bags
 from pathcoder.reports.passages import LEAST_DIAGNOSIS_TOKENS, diagnosis_passages, question_passages
@@ -60,7 +61,10 @@ def train_picker(
     schedule: Schedule,
     seed: int,
     state_file: Path,
+    original: Picker | None = None,
 ) -> None:
+    """Given the `original` picker, its scores stand in wherever the built-in questions' targets are not known."""
+
     def make_batch(step: int) -> Batch:
         rng = random.Random(f"picker {seed} {step}")
         examples = [
@@ -82,6 +86,10 @@ def train_picker(
 
     def losses(batch: Batch) -> dict[str, Tensor]:
         logits, targets = picker(batch["ids"], batch["question_bags"]).float(), batch["targets"]
+        if original:
+            built_in = targets[:, : 1 + len(QUESTIONS)]
+            before = original(batch["ids"], batch["question_bags"][: len(QUESTIONS)]).detach().float().sigmoid()
+            built_in.copy_(torch.where(built_in < 0, before, built_in))
         errors = functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0), reduction="none") * (
             targets >= 0
         )
@@ -160,5 +168,7 @@ def score_reports(picker: Picker, tokenizer: Tokenizer, examples: Sequence[Examp
         rows = picker(ids.to(device), torch.from_numpy(bags).to(device)).half().cpu().numpy()
         for example, each, scores in zip(some, tokens, rows, strict=True):
             if len(each.ids):
-                scored.append(ScoredReport(example, each.offsets, scores[:, : len(each.ids)].copy()))
+                own = set(asked_keys([example]))
+                kept = [True, *(key in own for key in keys)]
+                scored.append(ScoredReport(example, each.offsets, scores[kept, : len(each.ids)]))
     return scored

@@ -11,8 +11,10 @@ _HEADINGS = (
 )  # fmt: skip
 _HISTORIES = (
     "{age}-year-old with a mass in the {place}.", "Mass, {place}.", "{place} lesion.", "{size} cm {place} mass.",
-    "{age} y/o, {place} nodule on imaging.", "Lesion {place}, r/o malignancy.", "Imaging shows a {size} cm lesion at {place}.",
-    "Patient presents with a lump ({place}).", "{age} yo with {place} mass. {history}", "{history} Tumor located in {place}.",
+    "{age} y/o, {place} nodule on imaging.", "Lesion {place}, r/o malignancy.",
+    "Imaging shows a {size} cm lesion at {place}.",
+    "Patient presents with a lump ({place}).", "{age} yo with {place} mass. {history}",
+    "{history} Tumor located in {place}.",
     "Suspicious area in {place}; biopsy requested.", "Abnormality of the {place} noted {size} months ago", "{place}",
 )  # fmt: skip
 _OTHER_LINES = (

@@ -34,10 +34,12 @@ _ABOUT_THE_TUMOR = re.compile(r"\bmass\b|lesion|tumou?r (?:is|in|located)|carcin
 _SPREAD = re.compile(r"metasta|margin|distance|invol|positive for")
 _SECTION_BONUS = {"diagnosis": 3.0, "discussion": 1.5, "provisional": -1.0, "history": -4.0}
 _GENERAL_HEADS = frozenset({"carcinoma", "adenocarcinoma"})
-_NO_MODIFIERS = (CONNECTORS - {"in", "of"}) | set(
-    "tumor tumour neoplasm metastatic primary left right lymph node not origin features differentiation well poorly "
-    "moderately differentiated margin cancer positive negative invasion size stage extensive focal focus multifocal "
-    "nuclear forming".split()
+_NO_MODIFIERS = (CONNECTORS - {"in"}).union(
+    words(
+        """tumor tumour neoplasm metastatic primary left right lymph node not origin features differentiation well
+        poorly moderately differentiated margin cancer positive negative invasion size stage extensive focal focus
+        multifocal nuclear forming"""
+    )
 )
 _SIDES = frozenset({"left", "right", "bilateral"})
 # Nipple, endocervix, appendix, bladder neck and the like are described wherever the tumour is.
@@ -60,7 +62,7 @@ class Supervisor:
         organ_words = {word for organ in organs() for noun in organ.nouns for word in words(noun)}
         adjectives = {word for organ in organs() for each in organ.adjectives for word in words(each)}
         lengthy = {word for word in vocabulary if len(word) > 3} - (organ_words - adjectives)
-        self._modifiers = frozenset((lengthy | {"in", "no", "non", "low", "of"}) - _NO_MODIFIERS - self._heads - {"of"})
+        self._modifiers = frozenset((lengthy | {"in", "no", "non", "low"}) - _NO_MODIFIERS - self._heads)
 
     def locate(self, report: LabelledReport) -> Example:
         """The report with its stamps masked, its labels made current, and their phrases marked."""

@@ -1,5 +1,6 @@
 """Trains the report models: the picker first, then the extractor and the coder together."""
 
+import copy
 import random
 import sys
 from collections import Counter
@@ -35,6 +36,8 @@ class Trainer:
     ) -> None:
         self._checkpoint, self._real, self._config, self._folder = checkpoint, real, config, folder
         tokenizer = checkpoint.tokenizer
+        # A network that has been trained before is held to what it knew.
+        self._original = copy.deepcopy(checkpoint.network).eval().to(best_device()) if checkpoint.history else None
         self._separator = tokenizer.id_to_token(tokenizer.encode("").ids[1])
         draws = Draws(checkpoint.labels, tree)
         self._mixer = Mixer(Generator(draws), real, self._separator)
@@ -52,6 +55,7 @@ class Trainer:
             config.picker,
             config.seed,
             self._folder / "picker.pt",
+            self._original.picker if self._original else None,
         )
 
     def train_reading(self, dev: Sequence[Example] = ()) -> None:
@@ -83,7 +87,7 @@ class Trainer:
         fit(
             network,
             make_batch,
-            partial(losses, network),
+            partial(losses, network, original=self._original),
             config.reading,
             self._folder / "reading.pt",
             at_checkpoint if dev else None,

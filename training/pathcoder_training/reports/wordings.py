@@ -28,7 +28,6 @@ class Wordings:
     def __init__(self, texts: Sequence[str], own_questions: Sequence[str] = ()) -> None:
         """The untaught questions get their topics from the words of `texts`, and keep clear of `own_questions`."""
         bank = question_bank()
-        self.own_questions = list(own_questions)
         taught = [*WORDINGS.values(), *own_questions, *(each for some in bank["rewordings"].values() for each in some)]
         taught_words = set(_WORD.findall(" ".join(taught).lower()))
         self._topics = sorted(set(_WORD.findall(" ".join(texts).lower())) - taught_words) or ["weather"]
