@@ -25,8 +25,8 @@ def fit(
     schedule: Schedule,
     state_file: Path,
     at_checkpoint: Callable[[int], None] | None = None,
-) -> None:
-    """Minimise the sum of `losses`, resuming from `state_file` if it exists.
+) -> int:
+    """Minimise the sum of `losses`, resuming from `state_file` if it exists. Returns the number of steps taken.
 
     `make_batch` must depend on the step's number alone, so that a resumed run sees the same data.
     """
@@ -81,6 +81,7 @@ def fit(
             if progress() >= 1:
                 break
     model.eval()
+    return step
 
 
 class _Steps(Dataset[Batch]):

@@ -32,7 +32,8 @@ class Group:
 
 def runs(logits: Array, floor: float = 0.0) -> list[slice]:
     """The runs of tokens above `floor`, best first."""
-    edges = np.flatnonzero(np.diff(logits > floor, prepend=False, append=False)).reshape(-1, 2)
+    above = np.concatenate(([False], logits > floor, [False]))
+    edges = np.flatnonzero(above[1:] != above[:-1]).reshape(-1, 2)
     return sorted((slice(start, end) for start, end in edges.tolist()), key=lambda run: -logits[run].max())
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from pathcoder.findings.plain import PlainText, before
 from pathcoder.findings.sections import Sections, is_about_the_past
 from pathcoder_training.findings.locate import locate_findings
 from pathcoder_training.reports.example import Example, Span, Tumor
-from pathcoder_training.reports.labelled import LabelledReport
+from pathcoder_training.reports.labelled import LabelledReport, ReviewedTumor
 from pathcoder_training.reports.organs import SIDE_WORDS, organ_of, organs
 from pathcoder_training.reports.phrases import CONNECTORS, REORDERED, STOP_TERMS, SUBSET, Run, Terms, Words
 from pathcoder_training.reports.stamps import without_stamps
@@ -69,6 +70,8 @@ class Supervisor:
         text = without_stamps(report.text)
         if not report.histology:
             return Example(text, "benign", [], id=report.id)
+        if report.reviewed:
+            return self._as_reviewed(report, text)
         plain = PlainText(text)
         found, sections = Words(plain.text), Sections(plain.text)
         site = todays_site(report.site, report.histology)
@@ -84,6 +87,24 @@ class Supervisor:
         answers |= side_answer(text, side, site_spans) | locate_findings(text, report.findings)
         tumor = Tumor(sites, (histology,), side, mentions, answers)
         return Example(text, "tumor" if mentions or _TUMOR_WORD.search(text) else None, [tumor], unsure, report.id)
+
+    def _as_reviewed(self, report: LabelledReport, text: str) -> Example:
+        """The reviewer's tumours and phrases stand. Only what they leave open is looked for."""
+        tumors, unsure, sole = [], list[Span](), len(report.reviewed) == 1
+        for each in report.reviewed:
+            located = self.locate(
+                replace(report, site=each.site, histology=each.histology, findings=each.findings, reviewed=())
+            )
+            (guess,) = located.tumors
+            # Among several tumours, a phrase that was only looked for may be another's.
+            answers = (dict(guess.answers) if sole else {}) | _marked_phrases(report.text, text, each)
+            side = each.findings.get("laterality", guess.side)
+            answers |= side_answer(text, side, answers.get("site", ()))
+            tumors.append(Tumor((each.site,), (each.histology,), side, answers.get("histology", ()), answers))
+            unsure += [*guess.mentions, *located.unsure]
+        mentions = [span for tumor in tumors for span in tumor.mentions]
+        unsure = [(start, end) for start, end in set(unsure) if not any(start < e and s < end for s, e in mentions)]
+        return Example(text, "tumor", tumors, sorted(unsure), report.id)
 
     def _histology(self, found: Words, sections: Sections, site: str, label: str) -> tuple[str, list[Span], list[Span]]:
         """Today's code, its mentions with the best first, and the affirmed phrases that may be another tumour's."""
@@ -124,6 +145,7 @@ class Supervisor:
         organ = organ_of(label)
         default = organ.default_site if organ and organ.default_site[:3] == label[:3] else f"{label[:3]}.9"
         vocabulary = _SIDES.union(*(self._terms(code, "").vocabulary for code in codes))
+        vocabulary -= {word for word in vocabulary if word.endswith("ectomy")}
         scored = []
         for run in found.runs(
             vocabulary - {"mass", "lesion", "tumor", "tumour", "biopsy", "margin", "resection", "cm"}
@@ -200,6 +222,16 @@ class Supervisor:
             terms += [" ".join(sorted(each)) for each in bare if not "".join(each).isdigit()]
         # A number alone is more often a specimen's or a count.
         return Terms(term for term in terms if code[0] != "C" or "clock" in term or not re.search(r"\d", term))
+
+
+def _marked_phrases(original: str, masked: str, tumor: ReviewedTumor) -> dict[str, Sequence[Span]]:
+    """The evidence, moved to where it lies once the stamps are masked. A phrase inside a stamp is dropped."""
+    phrases: dict[str, Sequence[Span]] = {}
+    for key, (start, end) in tumor.evidence.items():
+        moved = len(without_stamps(original[:start]))
+        if masked.startswith(original[start:end], moved):
+            phrases[key] = [(moved, moved + end - start)]
+    return phrases
 
 
 def _affirmed(text: str, sections: Sections, span: Span) -> bool:

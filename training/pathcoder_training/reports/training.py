@@ -84,7 +84,7 @@ class Trainer:
             scores.update(self._dev_scores(dev_passages))
             tqdm.write(f"step {step}: {scores}", file=sys.stderr)
 
-        fit(
+        steps = fit(
             network,
             make_batch,
             partial(losses, network, original=self._original),
@@ -93,7 +93,9 @@ class Trainer:
             at_checkpoint if dev else None,
         )
         self._count_codes()
-        self._checkpoint.history.append({"reports": len(real), "settings": asdict(config), "scores": scores})
+        self._checkpoint.history.append(
+            {"reports": len(real), "steps": steps, "settings": asdict(config), "scores": scores}
+        )
 
     def _count_codes(self) -> None:
         """Evaluation's culling curve needs each code's number of real training reports."""

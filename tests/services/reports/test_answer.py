@@ -1,0 +1,70 @@
+import pytest
+
+from pathcoder.reports.answer import compose
+from pathcoder.v1.coder_pb2 import Classification
+from pathcoder.v1.common_pb2 import Candidate
+from pathcoder.v1.extractor_pb2 import ExtractedTumor, Extraction, Span, Verdict
+from pathcoder.v1.gateway_pb2 import CodeReportRequest
+
+
+def tumor(site, histology, *, affirmed=1.0, evidence=1.0, impossible=False):
+    span = Span(start=0, end=4, confidence=evidence)
+    codes = Classification(
+        sites=[Candidate(code=site, probability=1)],
+        histologies=[Candidate(code=histology, probability=1)],
+        confidence=0.99,
+        review_threshold=0.9,
+        impossible=impossible,
+    )
+    return ExtractedTumor(confidence=affirmed, site=span, histology=span), codes
+
+
+def answer(*tumors, verdict=None, unread=False, **options):
+    extraction = Extraction(
+        verdict=verdict or Verdict(tumor=1), tumors=[each for each, _ in tumors], unread_diagnoses=unread
+    )
+    return compose(CodeReportRequest(text="some report", **options), extraction, [each for _, each in tumors], [])
+
+
+def histologies(response):
+    return [each.histology.candidates[0].code for each in response.tumors]
+
+
+@pytest.mark.parametrize(
+    ("response", "reason"),
+    [
+        (answer(tumor("C61.9", "8550/3", impossible=True), review_threshold=0), "impossible_pair"),
+        (answer(tumor("C61.9", "8140/3", evidence=0.01), review_threshold=0), "no_evidence"),
+        (answer(tumor("C61.9", "8140/3"), unread=True, review_threshold=0), "unread_diagnoses"),
+        (answer(tumor("C61.9", "8140/3"), verdict=Verdict(doubtful=1), review_threshold=0), "ambiguous_wording"),
+        (answer(tumor("C61.9", "8140/3", affirmed=0), verdict=Verdict(no_diagnosis=1)), "no_diagnosis"),
+        (
+            answer(tumor("C61.9", "8140/3", affirmed=0.3), verdict=Verdict(benign=1), review_threshold=0),
+            "low_confidence",
+        ),
+    ],
+)
+def test_doubts_that_no_threshold_lets_pass(response, reason):
+    assert response.needs_review
+    assert reason in response.review_reasons
+
+
+def test_invasive_wins_over_in_situ_within_one_primary():
+    response = answer(tumor("C50.9", "8500/2"), tumor("C50.9", "8500/3"))
+    assert histologies(response) == ["8500/3"]
+
+
+def test_a_possible_second_primary_is_left_out_but_sends_the_report_to_review():
+    response = answer(tumor("C67.9", "8120/3"), tumor("C61.9", "8140/3", affirmed=0.3))
+    assert histologies(response) == ["8120/3"]
+    assert response.needs_review
+
+
+def test_a_faint_repeat_of_the_same_primary_casts_no_doubt():
+    assert not answer(tumor("C67.9", "8120/3"), tumor("C67.9", "8010/3", affirmed=0.3)).needs_review
+
+
+def test_a_mention_that_is_coded_as_benign_is_no_tumor_and_is_not_cleared():
+    response = answer(tumor("C49.1", "8850/0"))
+    assert not response.tumors
+    assert response.needs_review
