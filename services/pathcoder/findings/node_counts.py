@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from pathcoder.findings.plain import before
@@ -51,19 +52,24 @@ NUMBER = (
 _ECHO = r"\)?(?: ?\((?:\d{1,3}|[a-z-]{3,12})\))?"
 _NODE = re.compile(r"nodes?\b|\blns?\b")
 _KIND = (
-    rf"(?:(?!{NUMBER}|(?:of|in|and|with|for|from|to|cm|mm|x|is|are|the|glands?"
-    rf"|possible)\b)[a-z][a-z-]{{1,20}}[.,]? ){{0,4}}?"
+    rf"(?:(?!{NUMBER}|(?:of|in|and|or|with|for|from|to|cm|mm|x|is|are|the|glands?|possible|grossly|largest"
+    rf"|nodes?)\b)(?:level \w{{1,4}}|[a-z][a-z/-]{{1,28}})[.,]? ){{0,5}}?"
 )
 _COUNTED = re.compile(
-    rf"(?<![\w#/.-])(?:(?P<some>{NUMBER}|none){_ECHO}\.? \(?(?:out\.? )?of\.? (?:the |a total of )?\(?)?"
+    rf"(?<![\w#/.-])(?:(?P<some>{NUMBER}|none){_ECHO}\.? \(?(?:out\.? or|(?:out\.? )?of)\.? (?:the |a total of )?\(?)?"
     rf"(?P<all>{NUMBER})(?P<stop>{_ECHO}\.?) {_KIND}(?:lymph-?)?(?:nodes?|lns?)$"
 )
-_ORDINAL = re.compile(
-    r"(?:levels?|station|part|specimen|number|no|node|block|cassette|zone|grade:|score:|group|#|\bx)[ .:]{0,2}$"
+# What makes a number a name ("level 2"), or part of a stage's definition ("pN1a: 1 to 3 nodes").
+_NOT_A_COUNT = re.compile(
+    r"(?:levels?|station|part|specimen|number|no|block|cassette|zone|chain|grade:|score:|group|page|#|\bx|\d to"
+    r"|pn ?[1-3l][a-c]?\W{1,4}metasta\w+ in a)[ .:]{0,2}$"
 )
 _TALLY = re.compile(
-    r"(?<![\w/.,+])(?P<some>\d{1,2}|o)(?: ?/ ?| (?:out )?of )(?P<all>\d{1,3}|[li])(?![\w/]|[.,]\d| ?(?:cm|mm|of|hpf|%))"
+    r"(?<![\w/.,+])(?P<some>\d{1,2}|o)(?: ?/ ?| (?:out )?of )(?P<all>\d{1,3}|[li])"
+    r"(?![\w/]|[.,]\d| ?(?:of|hpf|%)|\)? ?[cm]m\b| solution)"
 )
+_ROMAN_TALLY = re.compile(r"\bno\.? (?P<some>[ivxl]{1,7}) ?/ ?(?P<all>[ivxl]{1,7})\b")
+_ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
 _NOT_A_TALLY = re.compile(
     r"(?:grade|score|pattern|level|levels|station|page|cd|ck|ae|date|=|\bg\d|\d ?\+ ?\d ?,?|sum)[ .:(]{0,3}$"
 )
@@ -88,12 +94,17 @@ _VERDICT_AFTER = re.compile(
     rf"[^.;]{{0,32}}?(?:\.(?! ?(?:\w{{1,2}}[.)]|-)) ?(?:are |is |with |all )?)?(?:(?P<clear>{_CLEAR})|{_INVOLVED})"
 )
 _GOVERNS = re.compile(r"(?:\bin|\bto|involving|involves|within|\bof)\.? (?:all |any of |the |a ){0,2}$")
-_CLEAR_BEFORE = re.compile(r"(?:\bno\b|negative|free of|without)(?:(?!metastatic \w+ \w+ carc)[a-z .]){0,60}$")
+_CLEAR_BEFORE = re.compile(
+    r"(?:\bno\b|negative|free of|without)(?:(?!metastatic \w+ \w+ carc|\w\w\w\w\. metastatic)[a-z .]){0,60}$"
+)
 _INVOLVED_BEFORE = re.compile(rf"(?:{_INVOLVED})[^:;]{{0,60}}$")
 _ONLY_POSITIVES = re.compile(
     r" metastas[ei]s|\.? (?:are |were )?(?:identified|found|examined)[,.;] (?:\w+ )?(?:of|with|contain)"
 )
 _FORM_CLEAR = re.compile(r"not involved|benign lymph|negative for")
+_UP_TO_BRACKET = re.compile(r"(?:(?!node)[a-z ,.]){0,50}\(")
+_ALL_CLEAR = re.compile(r"(?:no evidence of|negative for|free of)(?: [a-z]+){1,2} \($")
+_SUBTOTAL = re.compile(r"of sentinel (?:lymph )?$")
 _SAME_STATEMENT = 110
 _SAME_FORM = 160
 
@@ -110,6 +121,16 @@ def tallies(text: str) -> Iterator[NodeCount]:
             yield NodeCount(*match.span(), positive, examined)
 
 
+def _roman_tallies(text: str) -> Iterator[NodeCount]:
+    """The "No III/XIV" of reports that keep their diagnoses in Latin."""
+    for match in _ROMAN_TALLY.finditer(text):
+        digits = [[_ROMAN[letter] for letter in numeral] for numeral in match.groups()]
+        positive, examined = (
+            sum(-digit if digit < following else digit for digit, following in pairwise([*each, 0])) for each in digits
+        )
+        yield NodeCount(*match.span(), positive, examined)
+
+
 def _is_about_nodes(text: str, tally: NodeCount) -> bool:
     lead = before(text, tally.start, 170)
     if lead.endswith(("(", "( ", "[")):
@@ -123,11 +144,12 @@ def _worded(text: str) -> Iterator[NodeCount]:
     """Counts in a sentence: "two of nine lymph nodes", "three lymph nodes, no tumour"."""
     for node in _NODE.finditer(text):
         match = _COUNTED.search(text, max(node.start() - 80, 0), node.end())
-        if not match or _NODE.search(text, match.start(), node.start()):
+        if not match:
             continue
         lead = before(text, match.start(), 70)
-        numbers_a_part = match["all"].isdigit() and not match["some"] and match["stop"] in (".", ")", ").")
-        if _ORDINAL.search(lead) or (numbers_a_part and not lead.endswith("(")):
+        is_bare_digit = match["all"].isdigit() and not match["some"]
+        numbers_a_part = is_bare_digit and (match["stop"] in (".", ")", ").") or lead.endswith("node "))
+        if _NOT_A_COUNT.search(lead) or (numbers_a_part and not lead.endswith("(")):
             continue
         examined, governed = number(match["all"]), _GOVERNS.search(lead)
         inside, after = _VERDICT.search(match[0]), _VERDICT_AFTER.match(text, match.end())
@@ -155,6 +177,7 @@ def _fields(text: str) -> Iterator[NodeCount]:
         for pattern in (_EXAMINED_FIELD, _POSITIVE_FIELD)
         for match in pattern.finditer(text)
         if "node" in before(text, match.end(), 220)
+        and not (_SUBTOTAL.search(before(text, match.start(), 20)) and "total" in text[match.end() : match.end() + 20])
     )
     form: NodeCount | None = None
     for start, end, is_examined, value, is_micrometastasis in found:
@@ -173,27 +196,32 @@ def _fields(text: str) -> Iterator[NodeCount]:
         yield form
 
 
+def _is_echo(text: str, worded: NodeCount, tally: NodeCount) -> bool:
+    """Whether a tally belongs to the words before it, which may name only the positive nodes."""
+    if tally.start - worded.end >= _SAME_STATEMENT:
+        return False
+    closes_sentence = _UP_TO_BRACKET.fullmatch(text, worded.end, tally.start) and text.startswith(")", tally.end)
+    names_positives = worded.positive == worded.examined == tally.positive != tally.examined
+    return worded.examined == tally.examined or names_positives or bool(closes_sentence)
+
+
 def find_counts(text: str) -> list[NodeCount]:
     """Each count once, in order. "Two of nine lymph nodes (2/9)" is one count, spanning both spellings."""
     counts: list[NodeCount] = []
     awaits_tally = False
     spellings = [(count, False) for count in (*_worded(text), *_fields(text))]
     previous_end = -_SAME_STATEMENT
-    for tally in tallies(text):
+    for tally in sorted([*tallies(text), *_roman_tallies(text)]):
         # A list of stations names the nodes only once.
         continues_list = tally.start - previous_end < _SAME_STATEMENT and "/" in text[tally.start : tally.end]
         if not _NOT_A_TALLY.search(before(text, tally.start, 14)) and (continues_list or _is_about_nodes(text, tally)):
-            spellings.append((tally, True))
+            # Some count the clear nodes: "no evidence of malignancy (2/2)".
+            counts_clear = tally.positive == tally.examined and _ALL_CLEAR.search(before(text, tally.start, 45))
+            spellings.append((tally._replace(positive=0) if counts_clear else tally, True))
             previous_end = tally.end
     for count, is_tally in sorted(spellings, key=lambda spelling: spelling[0].start):
         last = counts[-1] if counts else None
-        if (
-            last
-            and is_tally
-            and awaits_tally
-            and last.examined == count.examined
-            and count.start - last.end < _SAME_STATEMENT
-        ):
+        if last and is_tally and awaits_tally and _is_echo(text, last, count):
             counts[-1] = count._replace(start=last.start, end=max(last.end, count.end))
         elif not last or count.start >= last.end:
             counts.append(count)

@@ -3,32 +3,39 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, pairwise
 
 from pathcoder.findings.node_counts import NUMBER, NodeCount
 from pathcoder.findings.plain import before
 from pathcoder.findings.sections import Sections, is_about_the_past
 
 _SUMMARY_LEAD = re.compile(
-    r"(?:\b(?:[yr]?pn ?[0-3ol]|n[0-3])[a-c]?\b[^/]{0,16}|\btotal\b(?! [a-z]+ectomy)[^/]{0,30}|(?:summary"
-    r"|overall)[^/]{0,30}"
+    r"(?:\b(?:[yr]?pn ?[0-3ol]|n[0-3]|t[1-4][a-c]?,? no)[a-c]?\b[^/]{0,16}"
+    r"|(?:\btotal\b(?! [a-z]+ectomy)|summary|overall)[^/]{0,30}"
     r"|(?:(?:^|[.:] )(?:\d{1,2}\. ?|- ?)?(?:regional )?lymph nodes?(?: status| involvement)?"
-    r"|positive lymph nodes) ?:[^/:]{0,45})$"
+    r"|positive lymph nodes|(?:regional |\d\. )lymph nodes(?: \([^)]{1,24}\))?) ?:[^/:]{0,45})$"
 )
+_OWN_HEADING = re.compile(r"(?:excision|dissection)[:.;]? (?:(?!pn|stag|total|specimen|type)[^\d])*$")
 _FORM = re.compile(r"[:=]")
 # With fewer nodes, one part equals the sum of the others by chance too often.
 _SMALLEST_UNMARKED_SUMMARY = 6
 _APART = 600
 _LONG_LIST = 4
 _MOST_PARTS = 60
-_BREAKDOWN_REACH = 300
-_OPENS_BREAKDOWN = re.compile(r"[a-z ,.]{0,45}\((?![a-z\d]\))[^()]*$")
+_BREAKDOWN_REACH = 450
+_OPENS_BREAKDOWN = re.compile(r"[a-z ,.]{0,45}\((?![a-z\d]\))[^()]*$|\)?[a-z ,.]{0,45}distributed\b")
 _WHOLE_COUNT = re.compile(r"/| of ")
+_NAMES_POSITIVES = re.compile(r"[\w-]+\.? (?:positive|involved)\b[a-z .]+")
 _ONE_SIDE = re.compile(r"right|left")
+_OPPOSITE_SIDES = ([{"left"}, {"right"}], [{"right"}, {"left"}])
 _NODE_SPECIMEN = re.compile(r"nodes?\b[^:;]{0,70}?(?:excision|biops(?:y|ies)|dissection|resection|ectomy)\.? ?[:-]")
 _NUMBERED_NODES = re.compile(rf"(?<![\w#/.-])(?!\d+[.)] ){NUMBER}\)?\.? (?![cm]m\b)(?:[a-z]+\.? ){{0,2}}nodes?\b")
 _NO_NODES = re.compile(r"no (?:\w+ )?lymph|\(0/0\)|adipose|fibro|fatty|nodes?(?: tissue)?:? not ")
 _STATEMENT = 200
+_LARGE_COUNT = 10
+_NAMES_SPECIMEN = re.compile(r"excis|dissect|biops|ectomy|resect|level|station|sentinel|left|right|\bpart \w\b")
+# Scans turn "(0/15)" into "(0115)".
+_GARBLED_TALLY = re.compile(r"node[^()]{0,60}\( ?[0-9o]1\d\d?\)")
 
 
 def add_up(counts: Sequence[NodeCount]) -> tuple[int | None, int | None]:
@@ -38,15 +45,23 @@ def add_up(counts: Sequence[NodeCount]) -> tuple[int | None, int | None]:
     return sum(positives) if positives else None, sum(examined) if counts and len(examined) == len(counts) else None
 
 
+def _names_only_positives(text: str, count: NodeCount) -> bool:
+    return count.positive == count.examined and not _WHOLE_COUNT.search(text, count.start, count.end)
+
+
 def _restates(text: str, count: NodeCount, whole: NodeCount) -> bool:
     """Whether a count only repeats or splits the one before it: "2 of 22 nodes (level II 0/10, level III 2/12)"."""
     if count.start - whole.end > _BREAKDOWN_REACH or (count.examined or 0) > (whole.examined or 0):
         return False
     bracket = _OPENS_BREAKDOWN.match(text, whole.end, count.start)
-    names_only_positives = count.positive == count.examined == whole.positive and not _WHOLE_COUNT.search(
-        text, count.start, count.end
+    return bool(bracket) or (_names_only_positives(text, count) and count.positive == whole.positive != whole.examined)
+
+
+def _recalls(text: str, count: NodeCount, earlier: NodeCount) -> bool:
+    """Whether a count only says more of nodes that were counted: "two positive nodes are matted"."""
+    return bool(_NAMES_POSITIVES.fullmatch(text, count.start, count.end)) and (count.positive or 0) <= (
+        earlier.positive or 0
     )
-    return bool(bracket) or (names_only_positives and whole.positive != whole.examined)
 
 
 def _diagnosed(text: str, counts: Sequence[NodeCount]) -> list[NodeCount]:
@@ -58,17 +73,24 @@ def _diagnosed(text: str, counts: Sequence[NodeCount]) -> list[NodeCount]:
     kept: list[NodeCount] = []
     for count in counts:
         is_result = _WHOLE_COUNT.search(text, count.start, count.end) and count.examined not in final_sizes
-        if (count in final or is_result) and not (kept and _restates(text, count, kept[-1])):
+        is_repeat = bool(kept) and _restates(text, count, kept[-1])
+        is_repeat = is_repeat or any(_recalls(text, count, earlier) for earlier in kept[-_MOST_PARTS:])
+        if (count in final or is_result) and not is_repeat:
             kept.append(count)
     return kept
 
 
-def _unmarked_summary(counts: Sequence[NodeCount]) -> NodeCount | None:
+def _has_own_heading(text: str, count: NodeCount) -> bool:
+    return bool(_OWN_HEADING.search(before(text, count.start, 110)))
+
+
+def _unmarked_summary(text: str, counts: Sequence[NodeCount]) -> NodeCount | None:
     """A count that equals the sum of all before it or all after it, and stands at the end of the list or apart."""
+    largest = max((count.examined or 0 for count in counts), default=0)
     for ordered in (counts, counts[::-1]):
         examined = 0
         for place, count in enumerate(ordered):
-            if place > 1 and count.examined == examined:
+            if place > 1 and count.examined == examined == largest and not _has_own_heading(text, count):
                 is_apart = abs(count.start - ordered[place - 1].start) > _APART
                 is_last = place == len(counts) - 1
                 if (is_apart and ordered is counts) or (is_last and examined >= _SMALLEST_UNMARKED_SUMMARY):
@@ -89,18 +111,34 @@ def _without_discussion(text: str, parts: Sequence[NodeCount]) -> list[NodeCount
     )
 
 
-def without_repeats(parts: Sequence[NodeCount]) -> list[NodeCount]:
+def _side(text: str, part: NodeCount) -> str:
+    return "".join(_ONE_SIDE.findall(before(text, part.end, 70))[-1:])
+
+
+def _without_repeats(text: str, parts: Sequence[NodeCount]) -> list[NodeCount]:
     """Only the summary, where one sits among the parts; and only the first printing of a list that is there twice."""
-    if summary := _unmarked_summary(parts):
+    if summary := _unmarked_summary(text, parts):
         return [summary]
     numbers = [(part.positive or 0, part.examined or 0) for part in parts]
     half = len(parts) // 2
-    is_repeated = len(set(numbers)) > 1 and sorted(numbers[:half]) == sorted(numbers[half:])
-    return list(parts[:half] if is_repeated else parts)
+    halves = parts[:half], parts[half:]
+    if len(set(numbers)) > 1:
+        sides = [{_side(text, part) for part in each} for each in halves]
+        is_repeated = sorted(numbers[:half]) == sorted(numbers[half:]) and sides not in _OPPOSITE_SIDES
+        return list(parts[:half] if is_repeated else parts)
+    # Two specimens seldom have the same count, unless it is small and clear.
+    is_telling = bool(parts) and numbers[0][1] >= (3 if numbers[0][0] else 12)
+    is_list = all(
+        part.start - last.end < _STATEMENT and _NAMES_SPECIMEN.search(text, last.end, part.end)
+        for last, part in pairwise(parts)
+    )
+    return list(parts[:1] if is_telling and not is_list else parts)
 
 
 def _is_marked_summary(text: str, count: NodeCount) -> bool:
     is_form = _FORM.search(text, count.start, count.end) and "/" not in text[count.start : count.end]
+    if is_form and _has_own_heading(text, count):
+        return False
     return bool(is_form or _SUMMARY_LEAD.search(before(text, count.start, 80)))
 
 
@@ -111,12 +149,12 @@ def _size(counts: Sequence[NodeCount]) -> int:
 def sort_counts(text: str, counts: Sequence[NodeCount]) -> tuple[list[NodeCount], list[NodeCount]]:
     """Summaries and specimen parts, told apart by wording and arithmetic. Other counts are neither."""
     counts = _diagnosed(text, counts)
-    if summary := _unmarked_summary(counts):
+    if summary := _unmarked_summary(text, counts):
         summaries = [count for count in counts if count[2:] == summary[2:]]
         earlier = [count for count in counts if count.start < summaries[0].start]
         return summaries, earlier if _size(earlier) == summary.examined else []
     marked = [count for count in counts if _is_marked_summary(text, count)]
-    parts = without_repeats(_without_discussion(text, sorted({*counts} - {*marked})))
+    parts = _without_repeats(text, _without_discussion(text, sorted({*counts} - {*marked})))
     if not marked:
         return [], parts
     largest = max(marked, key=lambda count: count.examined or 0)
@@ -130,16 +168,47 @@ def sort_counts(text: str, counts: Sequence[NodeCount]) -> tuple[list[NodeCount]
     if others or is_list or _ONE_SIDE.search(text, max(largest.start - 20, 0), largest.end):
         # A form that is filled in for each side or each specimen, or headings that only look like a summary's.
         is_list_twice = bool(parts) and _size(parts) == _size(marked)
-        return [], parts if is_list_twice else without_repeats(_without_discussion(text, counts))
+        return [], parts if is_list_twice else _without_repeats(text, _without_discussion(text, counts))
     if largest.examined <= _size(parts) and not _FORM.search(text, largest.start, largest.end):
-        return [], without_repeats(_without_discussion(text, counts))
+        return [], _without_repeats(text, _without_discussion(text, counts))
     return summaries, parts
 
 
-def contradicts(summary: NodeCount, parts: Sequence[NodeCount]) -> bool:
+def contradicts(text: str, summary: NodeCount, parts: Sequence[NodeCount]) -> bool:
     """Whether the parts hold more nodes than a summary could, even if they were printed twice."""
     examined = sum(part.examined or 0 for part in parts)
+    if _is_large_form(text, summary):
+        return False
     return summary.examined is not None and summary.examined < examined != 2 * summary.examined
+
+
+def _is_large_form(text: str, count: NodeCount) -> bool:
+    """A checklist's total. A small one is often a single specimen's."""
+    is_form = _FORM.search(text, count.start, count.end) and not _ONE_SIDE.search(text, count.start, count.end)
+    return bool(is_form) and (count.examined or 0) >= _LARGE_COUNT
+
+
+def _is_tidy_list(text: str, parts: Sequence[NodeCount]) -> bool:
+    """Whether each node specimen has one tally and each tally one specimen, so that none can be lost or repeated."""
+    start, end = max(parts[0].start - _STATEMENT, 0), parts[-1].end + _STATEMENT
+    headings = [heading.end() for heading in _NODE_SPECIMEN.finditer(text, start, end)]
+    places = [bisect_left(headings, part.end) for part in parts if "/" in text[part.start : part.end]]
+    return len(parts) == len(headings) and places == list(range(1, len(parts) + 1))
+
+
+def is_sure_of_examined(text: str, summaries: Sequence[NodeCount], parts: Sequence[NodeCount]) -> bool:
+    """A clear node that is missed or read twice spoils this number alone, so it needs more than the positive one."""
+    if summaries:
+        return _size(parts) in (0, summaries[0].examined) or _is_large_form(text, summaries[0])
+    # "Metastases in five nodes" does not say that only five were examined.
+    names_only_positives = _size(parts) > 1 and any(_names_only_positives(text, part) for part in parts)
+    is_one_list = all(
+        part.start - last.end < _APART and _NAMES_SPECIMEN.search(text, max(last.end, part.end - _STATEMENT), part.end)
+        for last, part in pairwise(parts)
+    )
+    if len(parts) > 2 and not _is_tidy_list(text, parts):
+        return False
+    return is_one_list and not names_only_positives and not _GARBLED_TALLY.search(text)
 
 
 def is_doubtful_sum(text: str, parts: Sequence[NodeCount], counts: Sequence[NodeCount]) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pathcoder.findings import grade, receptors, stage
 from pathcoder.findings.gleason import gleason_score
 from pathcoder.findings.node_counts import NodeCount, find_counts, tallies
-from pathcoder.findings.nodes import add_up, contradicts, is_doubtful_sum, sort_counts
+from pathcoder.findings.nodes import add_up, contradicts, is_doubtful_sum, is_sure_of_examined, sort_counts
 from pathcoder.findings.plain import PlainText
 from pathcoder.phrase import Phrase
 
@@ -120,12 +120,15 @@ def _read_nodes(
     # The extractor reads only some passages, and a sum that misses a part is wrong.
     if not sole_tumor and any(count not in tagged for count in summands):
         summands = []
-    if summaries and contradicts(summaries[0], written_parts):
+    if summaries and contradicts(plain.text, summaries[0], written_parts):
         return {}
     if not summaries and is_doubtful_sum(plain.text, summands, counts):
         return {}
     readings = {}
-    for place, name in enumerate(("nodes_positive", "nodes_examined")):
+    names = ["nodes_positive"]
+    if is_sure_of_examined(plain.text, summaries, written_parts if summaries else summands):
+        names.append("nodes_examined")
+    for place, name in enumerate(names):
         stated = [count for count in summaries if add_up([count])[place] is not None]
         if len({add_up([count])[place] for count in stated}) > 1:
             continue

@@ -81,6 +81,14 @@ def test_each_hormone_marker_takes_its_own_result(phrase, er, pr):
         ("lymph nodes, taken 3/12/2020", []),
         ("lymph node with carcinoma, grade 2/3", []),
         ("level 2 lymph nodes, negative", []),
+        ("sentinel node: one lymph node, no tumor", [(0, 1)]),
+        ("metastases in six lymph nodes (6/37)", [(6, 37)]),
+        ("lymph nodes: no evidence of malignancy (2/2)", [(0, 2)]),
+        ("margin, no tumor present. metastatic carcinoma in 2 of 26 lymph nodes", [(2, 26)]),
+        ("metastases in lymphonodis (no iv/xix)", [(4, 19)]),
+        ("number of sentinel nodes examined: 1. total number of nodes examined: 23", [(None, 23)]),
+        ("pn1a: metastases in 1 to 3 lymph nodes", []),
+        ("page 2 of 6 right iliac lymph nodes, no tumor", []),
     ],
 )
 def test_node_counts(text, counts):

@@ -107,6 +107,28 @@ def test_a_part_without_a_count_withholds_the_sum():
     assert values(PARTS + "C. Apical nodes, excision: metastases.", nodes_part=["2/5", "0/4"]) == {}
 
 
+@pytest.mark.parametrize(
+    ("text", "positive", "examined"),
+    [
+        ("Carcinoma in three of 23 lymph nodes (3/23). Two positive lymph nodes are matted.", "3", "23"),
+        ("Nodes: metastases (5/30). The tumor invades fat. In short, nodes with metastases (5/30).", "5", "30"),
+        ("A. Nodes, excision: (0/3). B. Nodes, excision: (0/4). C. Nodes, excision: (1/7).", "1", "14"),
+        (
+            " ".join(f"{side} nodes, excision: (0/{size})." for side in ("Left", "Right") for size in (2, 3)),
+            "0",
+            "10",
+        ),
+        ("A. Nodes, excision: (1/3). Also left (0/4). Also right (0/6).", "1", None),
+        ("Nodes (2/9), distributed as follows: upper (2/4), lower (0/3).", "2", "9"),
+        ("A. Nodes, excision: (1/2). B. Nodes, excision: metastases in five lymph nodes.", "6", None),
+        ("A. Nodes, excision: (1/2). B. Fat, with nodes (0115).", "1", None),
+    ],
+)
+def test_nodes_are_counted_once_or_not_at_all(text, positive, examined):
+    found = values(text, sole_tumor=True, nodes_part=[re.search(r"\d+/\d+", text)[0]])
+    assert (found.get("nodes_positive"), found.get("nodes_examined")) == (positive, examined)
+
+
 def test_a_frozen_section_is_not_counted_again():
     text = "Frozen section diagnosis: lymph nodes, negative (0/3). Final diagnosis: lymph nodes, metastasis (1/3)."
     assert values(text, nodes_part=["0/3", "1/3"]) == {"nodes_positive": "1", "nodes_examined": "3"}

@@ -108,7 +108,7 @@ def _locate_nodes(text: str, labels: Mapping[str, str]) -> dict[str, list[Span]]
         return {} if _NODES_COUNTED.search(text) else {"nodes_total": [], "nodes_part": []}
     wanted = labels.get("nodes_positive"), labels.get("nodes_examined")
 
-    is_doubtful = contradicts(summaries[0], parts) if summaries else is_doubtful_sum(text, parts, counts)
+    is_doubtful = contradicts(text, summaries[0], parts) if summaries else is_doubtful_sum(text, parts, counts)
     if is_doubtful and wanted[1] is None:
         return {}
 
