@@ -25,6 +25,7 @@ _COMMANDS = {
     "aspirate": _Mount("pathcoder.cli.aspirate:aspirate", "Label bone-marrow aspirate synopses."),
     "archive": _Mount("pathcoder.cli.archive:archive", "Code a large archive on a Ray cluster.", "ray"),
     "serve": _Mount("pathcoder.cli.serve:serve", "Start the gRPC services."),
+    "review": _Mount("pathcoder.cli.review:review", "Confirm or correct the answers in a browser."),
     "train": _Mount("pathcoder_export.commands:train", "Train models.", "train"),
     "evaluate": _Mount("pathcoder_export.commands:evaluate", "Score models on labelled data.", "train"),
     "export": _Mount("pathcoder_export.commands:export", "Turn trained models into a bundle.", "train"),

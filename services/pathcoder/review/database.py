@@ -1,0 +1,84 @@
+"""Opens a review database: one private SQLite file, with a versioned schema."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from pathcoder.errors import InputError, UnavailableError
+
+SCHEMA_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"PCRV")
+_SQLITE_MAGIC = b"SQLite format 3\0"
+_WAIT_SECONDS = 20
+
+
+def is_sqlite(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
+
+
+class Database:
+    """It may be shared between threads and processes. Only with `create` does opening it change the file."""
+
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.path = path
+        try:
+            if create:
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+            empty = not path.stat().st_size
+            if create and empty:
+                with self._connected() as connection:
+                    connection.executescript(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text()} COMMIT;")
+            self._check()
+            if create and path.stat().st_mode & 0o077:
+                path.chmod(0o600)
+        except OSError as error:
+            raise InputError(f"{path} cannot be opened: {error.strerror}") from error
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._connected() as connection, connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All of it is on disk when the block ends, or else none of it."""
+        with self._connected() as connection, connection:
+            # The rollback journal, unlike WAL, leaves everything in the one file that a user would copy.
+            connection.executescript(
+                "PRAGMA synchronous = EXTRA; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; BEGIN IMMEDIATE"
+            )
+            yield connection
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        address = f"{self.path.absolute().as_uri()}?mode=rw"
+        try:
+            with closing(sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
+                connection.row_factory = sqlite3.Row
+                yield connection
+        except sqlite3.DatabaseError as error:
+            # SQLite's own message may quote a value.
+            cause = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
+            raise UnavailableError(f"{self.path} cannot be used ({cause}); is it full, locked or damaged?") from error
+
+    def _check(self) -> None:
+        if is_sqlite(self.path):
+            with self.reading() as connection:
+                application, version = connection.execute(
+                    "SELECT * FROM pragma_application_id, pragma_user_version"
+                ).fetchone()
+            if application == _APPLICATION_ID:
+                if version != SCHEMA_VERSION:
+                    raise InputError(
+                        f"{self.path} has schema version {version}, and this release reads version {SCHEMA_VERSION}; "
+                        "upgrade pathcoder"
+                    )
+                return
+        raise InputError(f"{self.path} is not a pathcoder review database")

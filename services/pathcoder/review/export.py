@@ -1,0 +1,69 @@
+"""Writes the reviewed cases, in the product's formats or as training data."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import click
+
+from pathcoder.errors import InputError
+from pathcoder.readers.record import NO_DIAGNOSIS, TRUNCATED, UNREAD
+from pathcoder.review.answer import AXES, Answer, Kind, TumorAnswer
+from pathcoder.review.store import Store
+from pathcoder.writers import FORMATS, REGISTRY_FORMATS, format_named
+
+TRAINING = "training"
+EXPORT_FORMATS = {"report": (*FORMATS, *REGISTRY_FORMATS, TRAINING), "synopsis": (*FORMATS, TRAINING)}
+TUMORS = "reviewed_tumors"
+# "No tumour" in such a report does not make it benign, and the model must go on sending its like to review.
+_INCONCLUSIVE = frozenset({NO_DIAGNOSIS, "ambiguous_wording", TRUNCATED, UNREAD})
+
+
+def export(store: Store, kind: Kind, format: str) -> Iterator[str]:
+    """The file's text, a case at a time. What can be refused is refused before the first."""
+    if format not in EXPORT_FORMATS[kind]:
+        raise InputError(f"a {kind} can be exported as {', '.join(EXPORT_FORMATS[kind])}")
+    chunks = _training_lines(store, kind) if format == TRAINING else _rendered(store, kind, format)
+    if (first := next(chunks, None)) is None:
+        raise InputError(f"there is no reviewed {kind} to export")
+    return chain([first], chunks)
+
+
+def training_rows(store: Store, kind: Kind) -> Iterator[dict[str, Any]]:
+    """A report's row is a labelled file's, for its main tumour. One more cell has all its tumours, as JSON."""
+    for case in store.cases(kind, decided=True):
+        row, answer = {"id": case.record.id, "text": case.record.text}, case.answer
+        if kind == "synopsis":
+            yield row | {"labels": list(answer.labels)}
+        elif answer.tumors or _INCONCLUSIVE.isdisjoint(case.said.review_reasons):
+            suggested = Answer.suggested(case.said).tumors
+            tumors = [
+                _taught(each, TumorAnswer() if each.origin is None else suggested[each.origin])
+                for each in answer.tumors
+            ]
+            main = answer.tumors[0] if tumors else TumorAnswer()
+            yield row | {"site": main.site, "histology": main.histology, **main.findings, TUMORS: json.dumps(tumors)}
+
+
+def _training_lines(store: Store, kind: Kind) -> Iterator[str]:
+    return (json.dumps(row) + "\n" for row in training_rows(store, kind))
+
+
+def _rendered(store: Store, kind: Kind, format: str) -> Iterator[str]:
+    chosen, number = format_named(format), -1
+    for number, case in enumerate(store.cases(kind, decided=True)):
+        yield click.unstyle(chosen.render(case.record, case.answer.as_response(case.said, case.record.text), number))
+    if number >= 0:
+        yield chosen.closing
+
+
+def _taught(tumor: TumorAnswer, suggested: TumorAnswer) -> dict[str, Any]:
+    """A phrase that the model gave for a code that was then changed may be the very cause of its mistake."""
+    evidence = {
+        axis: list(span)
+        for axis in AXES
+        if (span := tumor.evidence.get(axis))
+        and (span != suggested.evidence.get(axis) or getattr(tumor, axis) == getattr(suggested, axis))
+    }
+    return {"site": tumor.site, "histology": tumor.histology, "findings": tumor.findings, "evidence": evidence}

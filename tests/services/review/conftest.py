@@ -1,0 +1,84 @@
+import re
+import shutil
+import sys
+
+import pytest
+from playwright.sync_api import sync_playwright
+from werkzeug.test import Client
+
+from pathcoder.bundle import Bundle
+from pathcoder.review.app import Review
+from pathcoder.review.catalogue import Catalogue
+from pathcoder.review.database import Database
+from pathcoder.review.store import Store
+from scripts.processes import Process
+
+BROWSER_FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--no-proxy-server"),
+    *("--disable-background-networking", "--disable-component-update"),
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+
+class Server(Process):
+    def __init__(self, database, *options):
+        command = [sys.executable, "-m", "pathcoder", "review", "--db", database, "--reviewer", "first", *options]
+        super().__init__(command, "http://")
+
+    @property
+    def address(self):
+        return re.findall(r"http://\S+", self.ready().output())[-1]
+
+
+@pytest.fixture
+def serve(tmp_path, running):
+    """Starts the real command, on the same file as `store`."""
+    return lambda *options: running(Server(tmp_path / "review.db", *options))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(Database(tmp_path / "review.db", create=True))
+
+
+@pytest.fixture(scope="session")
+def catalogue():
+    return Catalogue(Bundle())
+
+
+@pytest.fixture
+def told():
+    return []
+
+
+@pytest.fixture
+def review(store, local, catalogue, told):
+    application = Review(store, local, catalogue, "first", told.append)
+    yield application
+    application.loader.close()
+
+
+@pytest.fixture
+def web(review):
+    return Client(review.app)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        pytest.skip("Chromium is not installed; `make test` installs it where it can")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=BROWSER_FLAGS)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab. The test fails if a script does, or if anything is asked of another host."""
+    faults = []
+    with browser.new_context() as context:
+        context.set_default_timeout(20_000)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("request", lambda each: each.url.startswith("http://127.0.0.1:") or faults.append(each.url))
+        yield context.new_page()
+    assert not faults
