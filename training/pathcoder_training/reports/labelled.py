@@ -1,14 +1,21 @@
-"""Reads labelled reports from JSON Lines, CSV, TSV or xlsx, with codes as registries spell them."""
+"""Reads labelled reports from JSON Lines, CSV, TSV, xlsx or a review database, with codes as registries spell them."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pathcoder.errors import InputError
 from pathcoder.readers import Record, read
-from pathcoder.readers.columns import key
+from pathcoder.readers.columns import key, row_record
+from pathcoder.readers.source import Options
 from pathcoder.reports.flow import FINDINGS
+from pathcoder.review.answer import AXES
+from pathcoder.review.database import Database, is_sqlite
+from pathcoder.review.export import TUMORS, training_rows
+from pathcoder.review.store import Store
 
 # Spelled as `key` gives them, in order of preference.
 _SITE_COLUMNS = "site primarysite sitecode primarysitecode topography topographycode icdo3site icdo3topography"
@@ -50,6 +57,17 @@ _FAULTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
+class ReviewedTumor:
+    """Coded from this very text, so its codes are taken as they are."""
+
+    site: str
+    histology: str
+    findings: dict[str, str]
+    # The phrases for "site" and "histology", where the reviewer marked or confirmed them.
+    evidence: dict[str, tuple[int, int]]
+
+
+@dataclass(frozen=True)
 class LabelledReport:
     id: str
     text: str
@@ -58,6 +76,8 @@ class LabelledReport:
     histology: str
     # Those of FINDINGS that are known.
     findings: dict[str, str] = field(default_factory=dict)
+    # Every tumour of a report from the review page, the main one first.
+    reviewed: tuple[ReviewedTumor, ...] = ()
 
 
 def read_labelled(
@@ -69,7 +89,7 @@ def read_labelled(
 ) -> list[LabelledReport]:
     """Raises InputError, naming the first bad rows, rather than train on less than was given."""
     reports, faults = [], []
-    for record in read(*paths, encoding=encoding, text_columns=text_columns, id_column=id_column):
+    for record in _records(paths, encoding=encoding, text_columns=text_columns, id_column=id_column):
         try:
             reports.append(_labelled(record))
         except InputError as error:
@@ -80,6 +100,15 @@ def read_labelled(
     return reports
 
 
+def _records(paths: Iterable[Path], **options: Any) -> Iterator[Record]:
+    for path in map(Path, paths):
+        if is_sqlite(path):
+            for number, row in enumerate(training_rows(Store(Database(path)), "report"), 1):
+                yield row_record(row, f"{path} case {number}", Options())
+        else:
+            yield from read(path, **options)
+
+
 def _labelled(record: Record) -> LabelledReport:
     site, histology = _cell(record.fields, _SITE_COLUMNS), _cell(record.fields, _HISTOLOGY_COLUMNS)
     if site is None or histology is None:
@@ -88,8 +117,32 @@ def _labelled(record: Record) -> LabelledReport:
         raise InputError("has only one of site and histology; leave both empty for a report with no tumour")
     if site:
         site, histology = _site(site), _histology(histology, _cell(record.fields, _BEHAVIOR_COLUMNS) or "")
-    findings = {name: value for name in FINDINGS if (value := _finding(record.fields, name))}
-    return LabelledReport(record.id, record.text, site, histology, findings)
+    reviewed = _reviewed(record)
+    if reviewed and (reviewed[0].site, reviewed[0].histology) != (site, histology):
+        raise InputError(f"has other codes than the first of its `{TUMORS}`; correct it on the review page")
+    return LabelledReport(record.id, record.text, site, histology, _findings(record.fields), reviewed)
+
+
+def _reviewed(record: Record) -> tuple[ReviewedTumor, ...]:
+    try:
+        tumors = tuple(
+            ReviewedTumor(
+                _site(each["site"]),
+                _histology(each["histology"], ""),
+                _findings({key(name): value for name, value in each["findings"].items()}),
+                {axis: (int(start), int(end)) for axis, (start, end) in each["evidence"].items() if axis in AXES},
+            )
+            for each in json.loads(_cell(record.fields, key(TUMORS)) or "[]")
+        )
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
+        raise InputError(f"has `{TUMORS}` that are not as the review page writes them") from None
+    if not all(0 <= start < end <= len(record.text) for each in tumors for start, end in each.evidence.values()):
+        raise InputError(f"has evidence in `{TUMORS}` that lies outside its text")
+    return tumors
+
+
+def _findings(fields: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name in FINDINGS if (value := _finding(fields, name))}
 
 
 def _cell(fields: Mapping[str, str], columns: str) -> str | None:

@@ -98,9 +98,8 @@ class Supervisor:
             (guess,) = located.tumors
             # Among several tumours, a phrase that was only looked for may be another's.
             answers = (dict(guess.answers) if sole else {}) | _marked_phrases(report.text, text, each)
-            side = each.findings.get("laterality", guess.side)
-            answers |= side_answer(text, side, answers.get("site", ()))
-            tumors.append(Tumor((each.site,), (each.histology,), side, answers.get("histology", ()), answers))
+            answers |= side_answer(text, guess.side, answers.get("site", ()))
+            tumors.append(Tumor((each.site,), (each.histology,), guess.side, answers.get("histology", ()), answers))
             unsure += [*guess.mentions, *located.unsure]
         mentions = [span for tumor in tumors for span in tumor.mentions]
         unsure = [(start, end) for start, end in set(unsure) if not any(start < e and s < end for s, e in mentions)]
