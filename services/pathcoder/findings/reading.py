@@ -163,6 +163,13 @@ def read_findings(
     readings = {
         name: reading for name, ways in normalisers.items() if (reading := _read_one(plain, name, sure(name), ways))
     }
+    for marker in [name for name in receptors.MARKERS if name in normalisers and name not in readings]:
+        clauses = [
+            Phrase(*receptors.whole_statement(marker, plain.text, start, end), confidence)
+            for start, end, confidence in sure(marker)
+        ]
+        if reading := _read_one(plain, marker, clauses, normalisers[marker]):
+            readings[marker] = reading
     if "her2" in readings and readings["her2"].value == "equivocal" and receptors.is_settled_elsewhere(plain.text):
         del readings["her2"]
     totals, parts = sure("nodes_total"), sure("nodes_part")

@@ -2,6 +2,8 @@
 
 import re
 
+from pathcoder.findings.plain import before
+
 MARKERS = {
     "er": re.compile(r"\b(?:o?estrogen|er\b(?!-2))"),
     "pr": re.compile(r"\b(?:pro[gc]est[a-z]+|pg?r\b)"),
@@ -28,6 +30,8 @@ DENIAL = (
 _DENIED = re.compile(rf"(?:{DENIAL}|\bnot )$")
 _IN_SITU_HYBRIDISATION = re.compile(r"\b(?:[fcs]|dd?-?)?ish\b|amplifi|hybridi")
 _EQUIVOCAL_GENE = re.compile(r"\bf?ish\b[ :)-]{1,4}(?:is |was )?equivocal|equivocal by f?ish\b")
+# A blank or a box may be an unfilled form's, so a clause with one is not read.
+_REST_OF_CLAUSE = re.compile(r"(?:(?!\( ?\))[a-z\d :()%<>/+-]){0,60}(?=[.,;]|$)")
 _NO_RESULT = re.compile(r"pending|to follow|awaited|\bcontrols?\b|not (?:performed|done)")
 
 
@@ -51,6 +55,15 @@ def _clause(marker: str, phrase: str) -> tuple[str | None, str]:
     if leading and _LEADS.match(head, leading[-1].end()):
         return leading[-1].lastgroup, tail
     return None, tail
+
+
+def whole_statement(marker: str, text: str, start: int, end: int) -> tuple[int, int]:
+    """The clause of a phrase that names the marker but stops short of its result."""
+    if not MARKERS[marker].search(text, start, end):
+        return start, end
+    denial = _DENIED.search(before(text, start, 40))
+    rest = _REST_OF_CLAUSE.match(text, end)
+    return start - len(denial[0]) if denial else start, rest.end() if rest else end
 
 
 def _worded(clause: str) -> str | None:

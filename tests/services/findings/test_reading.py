@@ -67,6 +67,20 @@ def test_a_phrase_that_cuts_a_word_is_widened():
     assert values("Stage pT1bN0.", pT=["pT1"], pN=["0"]) == {"pT": "T1b", "pN": "N0"}
 
 
+@pytest.mark.parametrize(
+    ("text", "phrase", "expected"),
+    [
+        ("ER: no expression. PR: positive.", "ER: no", {"er": "negative"}),
+        ("No expression of estrogen receptor.", "estrogen", {"er": "negative"}),
+        ("ER (clone SP1): positive.", "ER (clone", {"er": "positive"}),
+        ("ER: ( ) positive ( ) negative.", "ER:", {}),
+        ("ER was not repeated, PR positive.", "ER was", {}),
+    ],
+)
+def test_a_marker_phrase_that_stops_short_is_read_to_the_end_of_its_clause(text, phrase, expected):
+    assert values(text, er=[phrase]) == expected
+
+
 def test_an_equivocal_stain_waits_for_fish():
     assert values("HER2 2+.", her2=["HER2 2+"]) == {"her2": "equivocal"}
     assert values("HER2 2+. FISH is pending.", her2=["HER2 2+"]) == {}
