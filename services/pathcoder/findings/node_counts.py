@@ -98,8 +98,10 @@ _CLEAR_BEFORE = re.compile(
     r"(?:\bno\b|negative|free of|without)(?:(?!metastatic \w+ \w+ carc|\w\w\w\w\. metastatic)[a-z .]){0,60}$"
 )
 _INVOLVED_BEFORE = re.compile(rf"(?:{_INVOLVED})[^:;]{{0,60}}$")
-_ONLY_POSITIVES = re.compile(
-    r" metastas[ei]s|\.? (?:are |were )?(?:identified|found|examined)[,.;] (?:\w+ )?(?:of|with|contain)"
+# After these, the number may be of the positive nodes, of all nodes, or the value of a form's previous field.
+_UNCLEAR_AFTER = re.compile(
+    r" metastas[ei]s| (?:positive|involved) ?: ?\d"
+    r"|\.? (?:are |were )?(?:identified|found|examined)[,.;] (?:\w+ )?(?:of|with|contain)"
 )
 _FORM_CLEAR = re.compile(r"not involved|benign lymph|negative for")
 _UP_TO_BRACKET = re.compile(r"(?:(?!node)[a-z ,.]){0,50}\(")
@@ -153,7 +155,7 @@ def _worded(text: str) -> Iterator[NodeCount]:
             continue
         examined, governed = number(match["all"]), _GOVERNS.search(lead)
         inside, after = _VERDICT.search(match[0]), _VERDICT_AFTER.match(text, match.end())
-        if _ONLY_POSITIVES.match(text, match.end()) and not match["some"]:
+        if _UNCLEAR_AFTER.match(text, match.end()) and not match["some"]:
             continue
         if governed and _CLEAR_BEFORE.search(lead):
             clear = True

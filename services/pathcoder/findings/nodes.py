@@ -28,7 +28,7 @@ _WHOLE_COUNT = re.compile(r"/| of ")
 _NAMES_POSITIVES = re.compile(r"[\w-]+\.? (?:positive|involved)\b[a-z .]+")
 _ONE_SIDE = re.compile(r"right|left")
 _OPPOSITE_SIDES = ([{"left"}, {"right"}], [{"right"}, {"left"}])
-_NODE_SPECIMEN = re.compile(r"nodes?\b[^:;]{0,70}?(?:excision|biops(?:y|ies)|dissection|resection|ectomy)\.? ?[:-]")
+_NODE_SPECIMEN = re.compile(r"nodes?\b[^:;]{0,70}?(?:excision|biops(?:y|ie)|dissection|resection|ectomy)s?\.? ?[:-]")
 _NUMBERED_NODES = re.compile(rf"(?<![\w#/.-])(?!\d+[.)] ){NUMBER}\)?\.? (?![cm]m\b)(?:[a-z]+\.? ){{0,2}}nodes?\b")
 _NO_NODES = re.compile(r"no (?:\w+ )?lymph|\(0/0\)|adipose|fibro|fatty|nodes?(?: tissue)?:? not ")
 _STATEMENT = 200
@@ -175,8 +175,10 @@ def sort_counts(text: str, counts: Sequence[NodeCount]) -> tuple[list[NodeCount]
 
 
 def contradicts(text: str, summary: NodeCount, parts: Sequence[NodeCount]) -> bool:
-    """Whether the parts hold more nodes than a summary could, even if they were printed twice."""
+    """Whether the parts hold a metastasis or more nodes than a summary allows, even if they were printed twice."""
     examined = sum(part.examined or 0 for part in parts)
+    if summary.positive == 0 and any(part.positive for part in parts):
+        return True
     if _is_large_form(text, summary):
         return False
     return summary.examined is not None and summary.examined < examined != 2 * summary.examined

@@ -20,6 +20,8 @@ Normaliser = Callable[[str], str | None]
 _NERVOUS_SYSTEM = re.compile(r"C7[0-2]")
 _HORMONE_SITES = re.compile(r"C(48|5[0-7]|80)")
 _HER2_SITES = re.compile(r"C(0[78]|1[5-9]|2[0-5]|34|48|5[0-7]|6[5-8]|80)")
+# In the bowel and in melanoma, N1c and N2c can mean deposits outside the nodes.
+_INVOLVED_NODES = re.compile(r"N[1-3](?!c)")
 _PROSTATE, _THYROID = "C61", "C73"
 _FIRST_BLOOD_CANCER = "9590"
 _LIPOSARCOMA = "885"
@@ -142,6 +144,10 @@ def _read_nodes(
     return readings
 
 
+def _misses_a_metastasis(category: Reading | None, positive: Reading | None) -> bool:
+    return bool(category and positive and positive.value == "0" and _INVOLVED_NODES.search(category.value))
+
+
 def read_findings(
     text: str, answers: Mapping[str, Sequence[Phrase]], site: str, histology: str, *, sole_tumor: bool = False
 ) -> dict[str, Reading]:
@@ -174,5 +180,7 @@ def read_findings(
         del readings["her2"]
     totals, parts = sure("nodes_total"), sure("nodes_part")
     if "pN" in normalisers and (totals or parts):
-        readings |= _read_nodes(plain, totals, parts, sole_tumor)
+        nodes = _read_nodes(plain, totals, parts, sole_tumor)
+        if not _misses_a_metastasis(readings.get("pN"), nodes.get("nodes_positive")):
+            readings |= nodes
     return readings

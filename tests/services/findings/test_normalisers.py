@@ -87,6 +87,7 @@ def test_each_hormone_marker_takes_its_own_result(phrase, er, pr):
         ("margin, no tumor present. metastatic carcinoma in 2 of 26 lymph nodes", [(2, 26)]),
         ("metastases in lymphonodis (no iv/xix)", [(4, 19)]),
         ("number of sentinel nodes examined: 1. total number of nodes examined: 23", [(None, 23)]),
+        ("nodes examined; 6 lymph nodes positive: 0", [(0, None)]),
         ("pn1a: metastases in 1 to 3 lymph nodes", []),
         ("page 2 of 6 right iliac lymph nodes, no tumor", []),
     ],

@@ -143,6 +143,16 @@ def test_nodes_are_counted_once_or_not_at_all(text, positive, examined):
     assert (found.get("nodes_positive"), found.get("nodes_examined")) == (positive, examined)
 
 
+def test_clear_nodes_are_not_given_beside_a_stage_with_metastases():
+    assert values("Nodes (0/4). Stage pN1.", nodes_part=["0/4"], pN=["pN1"]) == {"pN": "N1"}
+    assert values("Nodes (0/4). Stage pN1c.", nodes_part=["0/4"], pN=["pN1c"])["nodes_positive"] == "0"
+
+
+def test_a_clear_summary_does_not_hide_a_positive_part():
+    text = "A. Node, excision: metastasis (1/1). B. Thyroid. Lymph nodes: all benign (0/6)."
+    assert values(text, sole_tumor=True, nodes_total=["0/6"]) == {}
+
+
 def test_a_frozen_section_is_not_counted_again():
     text = "Frozen section diagnosis: lymph nodes, negative (0/3). Final diagnosis: lymph nodes, metastasis (1/3)."
     assert values(text, nodes_part=["0/3", "1/3"]) == {"nodes_positive": "1", "nodes_examined": "3"}
