@@ -39,7 +39,7 @@ def training_rows(store: Store, kind: Kind) -> Iterator[dict[str, Any]]:
         elif answer.tumors or _INCONCLUSIVE.isdisjoint(case.said.review_reasons):
             suggested = Answer.suggested(case.said).tumors
             tumors = [
-                _taught(each, TumorAnswer() if each.origin is None else suggested[each.origin])
+                _taught(each, TumorAnswer() if each.origin is None else suggested[each.origin], case.record.text)
                 for each in answer.tumors
             ]
             main = answer.tumors[0] if tumors else TumorAnswer()
@@ -58,10 +58,10 @@ def _rendered(store: Store, kind: Kind, format: str) -> Iterator[str]:
         yield chosen.closing
 
 
-def _taught(tumor: TumorAnswer, suggested: TumorAnswer) -> dict[str, Any]:
+def _taught(tumor: TumorAnswer, suggested: TumorAnswer, text: str) -> dict[str, Any]:
     """A phrase that the model gave for a code that was then changed may be the very cause of its mistake."""
     evidence = {
-        axis: list(span)
+        axis: {"start": span[0], "text": text[slice(*span)]}
         for axis in AXES
         if (span := tumor.evidence.get(axis))
         and (span != suggested.evidence.get(axis) or getattr(tumor, axis) == getattr(suggested, axis))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from enum import IntEnum
+from typing import cast
 
 import numpy as np
 from google.protobuf.json_format import MessageToJson, Parse
@@ -142,11 +143,12 @@ def _find(connection: sqlite3.Connection, kind: Kind, record: Record) -> int | N
 
 
 def _insert(connection: sqlite3.Connection, kind: Kind, record: Record) -> int:
-    number: int = connection.execute(
+    inserted = connection.execute(
         """INSERT INTO cases (kind, id, digest, added_at, state, confidence, terms, reasons)
-        VALUES (?, ?, ?, ?, 0, 0, '', '') RETURNING number""",
+        VALUES (?, ?, ?, ?, 0, 0, '', '')""",
         (kind, record.id, _digest(kind, record), _now()),
-    ).fetchone()[0]
+    )
+    number = cast(int, inserted.lastrowid)
     source = {
         "place": record.place,
         "doubts": record.doubts,

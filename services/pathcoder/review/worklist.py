@@ -67,7 +67,7 @@ class WorkList:
                 counts = _label_counts(connection)
                 rarity = cache(lambda terms: min([ENOUGH_CASES, *(counts[each] for each in _split(terms))]))
                 connection.create_function("rarity", 1, rarity)
-                order = f"iif(state < {State.ACCEPTED}, rarity(terms), {ENOUGH_CASES}), {order}"
+                order = f"CASE WHEN state < {State.ACCEPTED} THEN rarity(terms) ELSE {ENOUGH_CASES} END, {order}"
             numbers = connection.execute(
                 f"""SELECT number FROM cases WHERE {condition} AND number NOT IN (SELECT value FROM json_each(?))
                 ORDER BY {order} LIMIT ? OFFSET ?""",

@@ -90,13 +90,20 @@ def test_the_models_phrase_for_a_code_that_was_changed_is_looked_for_again(store
     assert "breast" in example.text[slice(*example.tumors[0].answers["site"][0])]
 
 
-@pytest.mark.parametrize("change", [{"site": "C20.9"}, {"text": "Short."}, {"reviewed_tumors": "[1]"}])
+@pytest.mark.parametrize("change", [{"site": "C20.9"}, {"reviewed_tumors": "[1]"}])
 def test_an_export_that_was_edited_out_of_step_is_refused(store, change):
     review(store, "one", Answer((BREAST,)))
     path = exported(store)
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match="reviewed_tumors"):
         read_labelled([path])
+
+
+def test_phrases_follow_a_text_that_was_edited(store):
+    review(store, "one", Answer((BREAST,)))
+    path, text = exported(store), "[REMOVED] Left breast: ductal cancer."
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"text": text}))
+    assert read_labelled([path])[0].reviewed[0].evidence == {"site": (10, 21)}
 
 
 def test_marrow_training_reads_the_export(store):

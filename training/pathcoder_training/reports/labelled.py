@@ -130,15 +130,23 @@ def _reviewed(record: Record) -> tuple[ReviewedTumor, ...]:
                 _site(each["site"]),
                 _histology(each["histology"], ""),
                 _findings({key(name): value for name, value in each["findings"].items()}),
-                {axis: (int(start), int(end)) for axis, (start, end) in each["evidence"].items() if axis in AXES},
+                dict(_phrases(record.text, each["evidence"])),
             )
             for each in json.loads(_cell(record.fields, key(TUMORS)) or "[]")
         )
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError, RecursionError):
         raise InputError(f"has `{TUMORS}` that are not as the review page writes them") from None
-    if not all(0 <= start < end <= len(record.text) for each in tumors for start, end in each.evidence.values()):
-        raise InputError(f"has evidence in `{TUMORS}` that lies outside its text")
     return tumors
+
+
+def _phrases(text: str, evidence: Mapping[str, Any]) -> Iterator[tuple[str, tuple[int, int]]]:
+    """The text may have been edited since, as by de-identification. So each phrase is found again, or dropped."""
+    for axis in filter(evidence.__contains__, AXES):
+        start, phrase = int(evidence[axis]["start"]), evidence[axis]["text"]
+        places = {text.find(phrase, start), text.rfind(phrase, 0, start + len(phrase))} - {-1}
+        if phrase and places:
+            _, nearest = min((abs(place - start), place) for place in places)
+            yield axis, (nearest, nearest + len(phrase))
 
 
 def _findings(fields: Mapping[str, str]) -> dict[str, str]:

@@ -166,7 +166,8 @@ function enqueueFor(element, step) {
 
 main.addEventListener("click", (event) => {
   const button = event.target.closest("[data-action]");
-  if (!button) return;
+  // The second half of a double click would land on the next case, or the next tumour.
+  if (!button || (event.detail > 1 && button.dataset.action !== "undo")) return;
   if (usingPointer) button.blur();
   enqueueFor(button, actions[button.dataset.action]);
 });
