@@ -5,7 +5,7 @@ import re
 import traceback
 from collections.abc import Callable
 from concurrent.futures import wait
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, cast
 
 from flask import Flask, Response, abort, redirect, render_template, request, url_for
@@ -72,6 +72,8 @@ class Review:
 
     def work_list(self) -> Reply:
         chosen = _filter()
+        # Copied first: a job that is shown as finished must have all its cases in the list.
+        jobs = [replace(each) for each in self.loader.jobs if each.kind == chosen.kind]
         count = self._work.count(chosen)
         last_page = max(count - 1, 0) // worklist.PAGE_ROWS + 1
         page = min(max(request.args.get("page", 1, int), 1), last_page)
@@ -85,7 +87,7 @@ class Review:
             last_page=last_page,
             totals=self._work.totals(chosen.kind),
             label_counts=self._label_counts() if chosen.kind == "synopsis" else {},
-            jobs=[each for each in self.loader.jobs if each.kind == chosen.kind],
+            jobs=jobs,
             formats=EXPORT_FORMATS[chosen.kind],
         )
 
