@@ -3,6 +3,7 @@
 import random
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -85,7 +86,7 @@ def teach(files: tuple[Path, ...], dev: Path, models: Path | None, output: Path,
         for path, examples in zip(files, stages, strict=True):
             # Some of the earlier stages come again, or their questions would be forgotten.
             again = random.Random(seed).sample(earlier, min(len(earlier), len(examples) // 2))
-            _train(checkpoint, examples + again, Config.for_tuning(minutes, seed, 1e-4))
+            _train(checkpoint, examples + again, replace(Config.for_tuning(minutes, seed, 1e-4), real_share=0.7))
             earlier += examples
             _export(checkpoint, source, folder)
             scores.append({"stage": str(path)} | evaluation.question_scores(scored, folder))

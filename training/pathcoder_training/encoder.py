@@ -48,6 +48,12 @@ class Encoder(nn.Module):
     def word_vectors(self) -> Tensor:
         return cast(nn.Embedding, self.transformer.get_input_embeddings()).weight
 
+    def freeze_lower_half(self) -> None:
+        """Tuning then takes less time and forgets less."""
+        parameters = list(self.parameters())
+        for each in parameters[: len(parameters) // 2]:
+            each.requires_grad_(False)
+
     def description(self) -> dict[str, Any]:
         left_out = ("_name_or_path", "architectures", "dtype", "transformers_version")
         return {key: value for key, value in self.transformer.config.to_diff_dict().items() if key not in left_out}

@@ -1,6 +1,7 @@
 """The training loop that every model shares."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -25,16 +26,18 @@ def fit(
     schedule: Schedule,
     state_file: Path,
     at_checkpoint: Callable[[int], None] | None = None,
+    quick: nn.Module | None = None,
 ) -> int:
     """Minimise the sum of `losses`, resuming from `state_file` if it exists. Returns the number of steps taken.
 
     `make_batch` must depend on the step's number alone, so that a resumed run sees the same data.
+    The part `quick` learns ten times as fast as the rest.
     """
     device = best_device()
     # cuDNN plans attention anew for each shape, and no two batches have the same.
     torch.backends.cuda.enable_cudnn_sdp(False)
     model.to(device)
-    optimizer = _optimizer(model, schedule)
+    optimizer = _optimizer(model, schedule, quick)
     step, seconds = 0, 0.0
     if state_file.exists():
         state = torch.load(state_file, map_location=device, weights_only=True)
@@ -61,7 +64,7 @@ def fit(
             done = progress()
             rate = min((done + 1 / schedule.steps) / schedule.warmup_share, 1, (1 - done) / (1 - schedule.warmup_share))
             for group in optimizer.param_groups:
-                group["lr"] = schedule.learning_rate * rate
+                group["lr"] = schedule.learning_rate * rate * group["speed"]
             with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
                 parts = losses({name: value.to(device, non_blocking=True) for name, value in batch.items()})
             torch.stack([part.float() for part in parts.values()]).sum().backward()  # type: ignore[no-untyped-call]
@@ -92,11 +95,12 @@ class _Steps(Dataset[Batch]):
         return self._make_batch(step)
 
 
-def _optimizer(model: nn.Module, schedule: Schedule) -> torch.optim.AdamW:
-    groups = [
-        {"params": [each for each in model.parameters() if each.ndim > 1], "weight_decay": schedule.weight_decay},
-        {"params": [each for each in model.parameters() if each.ndim <= 1], "weight_decay": 0.0},
-    ]
+def _optimizer(model: nn.Module, schedule: Schedule, quick: nn.Module | None) -> torch.optim.AdamW:
+    hurried = set(quick.parameters() if quick else ())
+    kinds = defaultdict(list)
+    for each in model.parameters():
+        kinds[schedule.weight_decay * (each.ndim > 1), 10 if each in hurried else 1].append(each)
+    groups = [{"params": some, "weight_decay": decay, "speed": speed} for (decay, speed), some in kinds.items()]
     return torch.optim.AdamW(groups, lr=schedule.learning_rate, betas=(0.9, 0.98), fused=True)
 
 

@@ -19,6 +19,7 @@ from pathcoder_training.reports.draws import Draws
 from pathcoder_training.reports.example import Example, Span, Tumor
 from pathcoder_training.reports.noise import with_noise
 from pathcoder_training.reports.picking import Tokens, asked_keys
+from pathcoder_training.reports.squad import WORDINGS
 from pathcoder_training.reports.wordings import Wordings
 from pathcoder_training.terminology.labels import Labels
 
@@ -53,6 +54,9 @@ class Batcher:
             descriptions.append(description_text(site, histology))
             codes.append((sites, (code,)))
         taught = [self.wordings.taught(rng, key) for key in keys]
+        # Among the many built-in questions, a new one would take long to count as taught.
+        own = keys[len(WORDINGS) :]
+        taught += [self.wordings.taught(rng, rng.choice(own)) for _ in range(_UNTAUGHT_QUESTIONS - len(own)) if own]
         untaught = [self.wordings.untaught(rng) for _ in range(_UNTAUGHT_QUESTIONS)]
         question_ids, question_mask = self._encoded(taught + untaught, MAX_QUESTION_TOKENS)
         description_ids, description_mask = self._encoded(descriptions, MAX_DESCRIPTION_TOKENS // 2)

@@ -29,7 +29,7 @@ class Config:
     @classmethod
     def for_tuning(cls, minutes: float, seed: int, learning_rate: float) -> "Config":
         """Short, small steps from a trained model, half of them on written reports so that it forgets nothing."""
-        picker = Schedule(1000, 16, 1e-3, minutes=minutes / 8)
+        picker = Schedule(1000, 16, 3e-3, minutes=minutes / 8)
         reading = Schedule(5000, 8, learning_rate, minutes=7 * minutes / 8, checkpoint_steps=200)
         return cls(seed=seed, real_share=0.5, picker=picker, reading=reading)
 

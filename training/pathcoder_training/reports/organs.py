@@ -9,8 +9,8 @@ from pathlib import Path
 CORPUS = Path(__file__).parent.parent / "corpus"
 
 SIDE_WORDS = {
-    "left": re.compile(r"\b(?:left|lt|l[ul]l|lingula|l(?=\)?[.,]? [a-z\d]{2}|\)?, \d|\) \d))\b", re.IGNORECASE),
-    "right": re.compile(r"\b(?:right|rt|r[uml]l|middle lobe|r(?=\)?[.,]? [a-z\d]{2}|\)?, \d|\) \d))\b", re.IGNORECASE),
+    "left": re.compile(r"\b(?:left|lt|l[ul][le]|lingula|(?<![\d'/^])l(?=[ ,:)]|\. |$))\b", re.IGNORECASE),
+    "right": re.compile(r"\b(?:right|rt|r[uml][le]|middle lobe|(?<![\d'/^])r(?=[ ,:)]|\. |$))\b", re.IGNORECASE),
     "bilateral": re.compile(r"\b(?:bilateral(?:ly)?|both|left and right|right and left)\b", re.IGNORECASE),
 }
 

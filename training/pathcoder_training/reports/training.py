@@ -41,8 +41,8 @@ class Trainer:
         self._separator = tokenizer.id_to_token(tokenizer.encode("").ids[1])
         draws = Draws(checkpoint.labels, tree)
         self._mixer = Mixer(Generator(draws), real, self._separator)
-        own_questions = [key for key in asked_keys(real) if key not in WORDINGS]
-        self._wordings = Wordings([each.text for each in cases()], own_questions)
+        self._own_questions = [key for key in asked_keys(real) if key not in WORDINGS]
+        self._wordings = Wordings([each.text for each in cases()], self._own_questions)
         self._batcher = Batcher(tokenizer, checkpoint.labels, draws, self._wordings)
 
     def train_picker(self) -> None:
@@ -64,6 +64,8 @@ class Trainer:
         real = score_reports(picker, tokenizer, self._real)
         dev_passages = [each.passages(self._separator) for each in score_reports(picker, tokenizer, dev)]
         size = config.reading.batch_size
+        for encoder in (network.encoder, network.coder) if self._original else ():
+            encoder.freeze_lower_half()
 
         def make_batch(step: int) -> Batch:
             rng = random.Random(f"reading {config.seed} {step}")
@@ -91,6 +93,8 @@ class Trainer:
             config.reading,
             self._folder / "reading.pt",
             at_checkpoint if dev else None,
+            # A new question is learned mostly here.
+            quick=network.answerer if self._original and self._own_questions else None,
         )
         self._count_codes()
         self._checkpoint.history.append(
