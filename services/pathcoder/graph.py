@@ -32,9 +32,6 @@ class Graph:
             options.add_session_config_entry("session.x64quantprecision", "1")
         if self.provider not in onnxruntime.get_available_providers():
             raise BundleError(f"this onnxruntime has no {self.provider}; install onnxruntime-gpu in its place")
-        if device == "cuda":
-            # Finds the CUDA and cuDNN that pip installed, which are on no library path.
-            onnxruntime.preload_dlls()
         self._session = onnxruntime.InferenceSession(
             serialized, options, providers=[self.provider], disabled_optimizers=_SLOW_FUSIONS[device]
         )
