@@ -46,8 +46,10 @@ class ExtractorModel:
         self._opener, self._separator = self._tokenizer.encode("").ids
         # A report that spells "[SEP]" is still only text.
         self._tokenizer.encode_special_tokens = True
-        self._picker, self._encoder, self._tagger, self._answerer = (
-            Graph.load(bundle, f"reports/{name}", device) for name in ("picker", "encoder", "tagger", "answerer")
+        # cuDNN plans a convolution anew for each length of report, which takes a hundred times as long as running it.
+        self._picker = Graph.load(bundle, "reports/picker", "cpu")
+        self._encoder, self._tagger, self._answerer = (
+            Graph.load(bundle, f"reports/{name}", device) for name in ("encoder", "tagger", "answerer")
         )
         self.provider = self._encoder.provider
         self._question = lru_cache(maxsize=256)(self._encode_question)
