@@ -26,8 +26,7 @@ def decide(probabilities: Mapping[str, float], marrow_probability: float, thresh
     labels = {name: chance for name, chance in probabilities.items() if chance >= threshold}
     unsure = not labels or any(abs(chance - threshold) < UNSURE_MARGIN for chance in probabilities.values())
     if not labels:
-        best = max(probabilities, key=probabilities.__getitem__)
-        labels = {best: probabilities[best]}
+        labels = _stand_in(probabilities)
     for name, implied in IMPLIES.items():
         if name in labels and implied in probabilities:
             labels[implied] = max(labels[name], probabilities[implied])
@@ -42,6 +41,16 @@ def decide(probabilities: Mapping[str, float], marrow_probability: float, thresh
     }
     kept = sorted(labels.keys() - contradicted, key=lambda name: (-labels[name], name))
     return Decision({name: labels[name] for name in kept}, [reason for reason, holds in reasons.items() if holds])
+
+
+def _stand_in(probabilities: Mapping[str, float]) -> dict[str, float]:
+    """The likeliest label. Among chances that are all tiny the winner is arbitrary, and must not be a cancer."""
+
+    def rank(name: str) -> tuple[bool, float]:
+        return name not in NEOPLASMS or probabilities[name] >= POSSIBLE_NEOPLASM, probabilities[name]
+
+    best = max(probabilities, key=rank)
+    return {best: probabilities[best]}
 
 
 def _contradicted(labels: Mapping[str, float]) -> set[str]:

@@ -35,6 +35,11 @@ def test_the_likeliest_label_stands_in_for_none():
     assert decision.review_reasons == ["low_confidence"]
 
 
+def test_a_neoplasm_stands_in_only_if_it_is_possible():
+    assert list(decided({AML: 0.004, NORMAL: 0.002}).labels) == [NORMAL]
+    assert list(decided({AML: 0.2, NORMAL: 0.1}).labels) == [AML]
+
+
 def test_other_text_gets_no_label():
     decision = decided({"metastatic": 0.99}, marrow=0.1)
     assert (decision.labels, decision.review_reasons) == ({}, ["not_marrow"])
