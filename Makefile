@@ -12,7 +12,7 @@ RUNTIME := .venv/runtime-installed
 DEVELOPMENT := .venv/development-installed
 endif
 
-.PHONY: help install demo test lint protos models install-gpu check-gpu bench-load constraints tools
+.PHONY: help install demo test lint protos models install-gpu check-gpu bench bench-load constraints tools
 
 help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -48,6 +48,9 @@ install-gpu: $(DEVELOPMENT) ## Swap onnxruntime for its CUDA build, and make the
 
 check-gpu: $(RUNTIME) ## After install-gpu: compare the GPU's answers and speed with the CPU's
 	$(BIN)/python -m benchmarks.gpu --models $(GPU_MODELS) $(REPORTS)
+
+bench: $(DEVELOPMENT) ## Compare throughput with the peers', on REPORTS=FILE or the examples
+	$(BIN)/python -m benchmarks.speed $(REPORTS)
 
 bench-load: $(DEVELOPMENT) tools ## Measure the services under overload and while processes are killed
 	$(BIN)/python -m benchmarks.load $(REPORTS)

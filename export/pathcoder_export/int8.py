@@ -48,7 +48,7 @@ def _int8_lookup(node: onnx.NodeProto) -> list[onnx.NodeProto]:
 
 
 def _unfused(node: onnx.NodeProto) -> list[onnx.NodeProto]:
-    """Attention is fused only next to a fused layer norm, whose CPU kernel is slow. So that one is taken apart again."""
+    """Attention is fused only beside a fused layer norm. That one is slow on a CPU, so it is taken apart again."""
     if node.op_type != "SkipLayerNormalization":
         return [node]
     hidden, skip, weight, bias, *linear_bias = node.input

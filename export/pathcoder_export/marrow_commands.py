@@ -1,9 +1,7 @@
 """The marrow commands that train from a bundle's weights."""
 
 import json
-import shutil
 import statistics
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,15 +9,15 @@ from typing import Any
 
 import click
 
-from pathcoder.bundle import Bundle, seal
+from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.marrow.model import PART
 from pathcoder_export.marrow import export_marrow, restore_marrow
+from pathcoder_export.staging import require_new, staged_bundle
 from pathcoder_training.marrow import recipes
 from pathcoder_training.marrow.case_files import read_cases
-from pathcoder_training.marrow.commands import COUNT, FILE, FOLDER, POSITIVE, models_option, seed_option
 from pathcoder_training.marrow.network import Checkpoint
 from pathcoder_training.marrow.recipes import Tuning
+from pathcoder_training.options import COUNT, FILE, FOLDER, POSITIVE, models_option, seed_option
 
 _OPTIONS = (
     click.argument("files", type=FILE, nargs=-1, required=True),
@@ -62,26 +60,16 @@ class _Start:
 @click.option("--output", type=FOLDER, required=True, help="The new bundle's folder.")
 def fine_tune(files: tuple[Path, ...], output: Path, **options: Any) -> None:
     """Fine-tune the marrow model on labelled FILES, and write a bundle for --models."""
-    if output.exists() and any(output.iterdir()):
-        raise InputError(f"{output} is not empty; give --output a new folder")
+    require_new(output)
     start = _Start(**options)
     cases, source, model = read_cases(files), Bundle(start.models), start.model()
     # A misspelt label would be learned as a new one, so the new ones are shown before the wait.
     if new := sorted({label for case in cases for label in case.labels} - set(model.settings.labels)):
         click.echo(f"New labels: {json.dumps(new)}", err=True)
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(dir=output.parent)
-    except OSError as error:
-        raise InputError(f"{output} cannot be written: {error.strerror}") from error
-    with scratch:
+    with staged_bundle(output, source.precision, source) as folder:
         before, after = recipes.fine_tune(model, cases, start.tuning())
-        folder = Path(scratch.name, "bundle")
-        for part in {name.partition("/")[0] for name in source.checksums} - {PART}:
-            shutil.copytree(source.folder / part, folder / part)
         export_marrow(model, folder, source.precision)
-        version = seal(folder, source.precision).version
-        shutil.copytree(folder, output, dirs_exist_ok=True)
+    version = Bundle(output).version
     click.echo(json.dumps({"model_version": version, "before": before.summary(), "after": after.summary()}, indent=1))
 
 

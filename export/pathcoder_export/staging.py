@@ -13,10 +13,11 @@ from pathcoder.errors import InputError
 @contextmanager
 def staged_bundle(output: Path, precision: Precision, source: Bundle | None = None) -> Iterator[Path]:
     """A folder with a copy of `source`'s parts, to write parts into. It then becomes the bundle at `output`."""
+    output = output.resolve()
     if output.exists() and any(output.iterdir()) and not (output / MANIFEST).exists():
         raise InputError(f"{output} is neither empty nor a bundle; give --output a new folder")
     try:
-        output.mkdir(parents=True, exist_ok=True)
+        output.parent.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(dir=output.parent)
     except OSError as error:
         raise InputError(f"{output} cannot be written: {error.strerror}") from error
@@ -30,7 +31,8 @@ def staged_bundle(output: Path, precision: Precision, source: Bundle | None = No
         folder.mkdir(exist_ok=True)
         yield folder
         seal(folder, precision)
-        output.rename(Path(scratch.name, "old"))
+        if output.exists():
+            output.rename(Path(scratch.name, "old"))
         folder.rename(output)
 
 

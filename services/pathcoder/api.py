@@ -15,6 +15,7 @@ from pathcoder.serving.local import LocalEngine
 from pathcoder.serving.status import from_status
 from pathcoder.serving.tasks import ASK, CODE, LABEL, Request, Response, Task
 from pathcoder.v1.gateway_pb2 import AskQuestionResponse, CodeReportResponse, LabelSynopsisResponse
+from pathcoder.writers.results import add_doubts
 
 if TYPE_CHECKING:
     from pathcoder.graph import Device
@@ -83,28 +84,37 @@ class Client:
         self.close()
 
     def _one(self, task: Task[Request, Response], given: Input, **options: Any) -> Response:
-        response = self._engine.call(task, _request(task, _record(given, ""), options))
+        record = _record(given, "")
+        response = self._engine.call(task, _request(task, record, options))
         if response.HasField("error"):
             raise from_status(response.error.code, response.error.message)
+        add_doubts(record, response)
         return response
 
     def _many(self, task: Task[Request, Response], inputs: Iterable[Input], **options: Any) -> Iterator[Response]:
         if isinstance(inputs, str):
             raise TypeError("expected several texts, not one string")
         with closing(self._engine.open(task)) as line:
-            # For each input under way: its refusal, or None if it was sent.
-            pending: deque[Response | None] = deque()
+            # Each input under way, with its refusal, or None if it was sent.
+            pending: deque[tuple[Record, Response | None]] = deque()
+
+            def oldest() -> Response:
+                record, refusal = pending.popleft()
+                response = refusal or line.receive()
+                add_doubts(record, response)
+                return response
+
             for number, given in enumerate(inputs, 1):
                 record = _record(given, str(number))
                 try:
                     line.send(_request(task, record, options))
-                    pending.append(None)
+                    pending.append((record, None))
                 except InputError as error:
-                    pending.append(task.failure(_encodable(record.id[:_MAX_ID_CHARS]), error))
+                    pending.append((record, task.failure(_encodable(record.id[:_MAX_ID_CHARS]), error)))
                 if len(pending) >= line.window:
-                    yield pending.popleft() or line.receive()
+                    yield oldest()
             while pending:
-                yield pending.popleft() or line.receive()
+                yield oldest()
 
 
 def load(models: Path | str | None = None, *, device: "Device" = "cpu", workers: int | None = None) -> Client:

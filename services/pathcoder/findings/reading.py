@@ -25,6 +25,7 @@ _INVOLVED_NODES = re.compile(r"N[1-3](?!c)")
 _PROSTATE, _THYROID = "C61", "C73"
 _FIRST_BLOOD_CANCER = "9590"
 _LIPOSARCOMA = "885"
+_SEROUS = ("8441", "8460", "8461")
 _UROTHELIAL = ("812", "813")
 
 
@@ -48,6 +49,9 @@ def possible_findings(site: str, histology: str) -> dict[str, Sequence[Normalise
             grade.numbered_grade,
             grade.differentiation_grade,
         ]
+    elif histology.startswith(_SEROUS):
+        # Here "high grade" names the type.
+        found["grade"] = [grade.numbered_grade, grade.differentiation_grade]
     elif site.startswith(_THYROID) or histology.startswith(_LIPOSARCOMA):
         # Here "well differentiated" names the type.
         found["grade"] = [grade.numbered_grade, grade.two_tier_grade]
@@ -79,8 +83,8 @@ def _read_one(plain: PlainText, name: str, phrases: Sequence[Phrase], ways: Sequ
             for start, end, confidence in phrases
             if (value := normalise(plain.text[start:end]))
         ]
-        if readings and name == "gleason":
-            # Cores and nodules are scored one by one, and registries record the highest.
+        if readings and name == "gleason" and "prostatectomy" not in plain.text:
+            # Cores are scored one by one, and registries record the highest. A resection's scores must agree.
             return max(readings, key=lambda reading: int(reading.value))
         if readings:
             fullest = max(readings, key=lambda reading: len(reading.value))

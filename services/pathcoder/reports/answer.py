@@ -14,6 +14,8 @@ from pathcoder.v1.gateway_pb2 import CodeReportRequest, CodeReportResponse, Codi
 
 # A missed cancer is the worst fault, so "no tumour" needs this much confidence whatever the threshold.
 _CLEARING_CONFIDENCE = 0.95
+# The name of a rare tumour beside a negation is the usual miss, and it still scores above nearly all benign text.
+_FAINTEST_MENTION = 7e-4
 _LEAST_EVIDENCE = 0.1
 _LEAST_SIDE_CONFIDENCE = 0.7
 
@@ -54,6 +56,7 @@ def compose(
         "no_diagnosis": verdict.no_diagnosis > 0.5,
         "ambiguous_wording": verdict.doubtful > 0.5,
         "unread_diagnoses": extraction.unread_diagnoses,
+        "possible_tumor": not primaries and affirmed > _FAINTEST_MENTION,
         "impossible_pair": any(each.classification.impossible for each in primaries),
         "no_evidence": any(
             min(each.extracted.site.confidence, each.extracted.histology.confidence) < _LEAST_EVIDENCE

@@ -30,9 +30,7 @@ def paired(answer: Answerer, records: Iterable[Record]) -> Iterator[Result]:
             yield record
 
     for response in answer(noted()):
-        record = under_way.popleft()
-        add_doubts(record, response)
-        yield record, response
+        yield under_way.popleft(), response
 
 
 def add_doubts(record: Record, response: Response) -> None:

@@ -181,3 +181,12 @@ def test_any_phrase_gives_short_evidence_within_the_text(text, start, length):
 def test_the_highest_gleason_score_of_several_cores_is_given():
     text = "Left core: Gleason 3+3. Right core: Gleason 5+5."
     assert values(text, "C61.9", "8140/3", gleason=["Gleason 3+3", "Gleason 5+5"]) == {"gleason": "10"}
+
+
+def test_differing_gleason_scores_of_a_prostatectomy_give_none():
+    text = "Biopsy showed Gleason 4+4. Radical prostatectomy: Gleason 4+3."
+    assert values(text, "C61.9", "8140/3", gleason=["Gleason 4+4", "Gleason 4+3"]) == {}
+
+
+def test_high_grade_is_a_serous_carcinomas_name_and_not_its_grade():
+    assert values("High grade serous carcinoma", "C56.9", "8461/3", grade=["High grade"]) == {}

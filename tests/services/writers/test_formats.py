@@ -145,10 +145,11 @@ def test_naaccr_never_cuts_an_identifier_or_guesses_a_date():
     assert "S" * 21 in text and "01/02/1950" in text
 
 
-def test_a_readers_doubt_forces_review():
-    records = [Record("a", "text", doubts=("unread_content",))]
-    ((_, response),) = paired(lambda given: (CodeReportResponse() for _ in given), records)
-    assert (response.needs_review, list(response.review_reasons)) == (True, ["unread_content"])
+def test_a_readers_doubt_forces_review(local):
+    record = Record("a", "Sigmoid colon, biopsy: adenocarcinoma.", doubts=("unread_content",))
+    ((_, among_many),) = paired(lambda given: local.code_many(given, review_threshold=0), [record])
+    for response in (among_many, local.code(record, review_threshold=0)):
+        assert (response.needs_review, list(response.review_reasons)) == (True, ["unread_content"])
 
 
 @given(st.text("=+-@ \t\r\n\",;<>&'\x00\x1b\ufffeaé", min_size=1))

@@ -24,18 +24,8 @@ from pathcoder_training.marrow.case_files import (
 from pathcoder_training.marrow.recipes import Tuning, train_default
 from pathcoder_training.marrow.report import render_report
 from pathcoder_training.marrow.scores import Scores, predict, score
+from pathcoder_training.options import COUNT, FILE, FOLDER, NEW_FILE, POSITIVE, models_option, seed_option
 from pathcoder_training.settings import Schedule
-
-FILE = click.Path(exists=True, path_type=Path)
-NEW_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
-COUNT = click.IntRange(min=1)
-POSITIVE = click.FloatRange(min=0, min_open=True)
-
-models_option = click.option(
-    "--models", type=FOLDER, envvar="PATHCODER_MODELS", help="A bundle other than the default."
-)
-seed_option = click.option("--seed", type=click.IntRange(min=0), default=0)
 
 
 @click.command("marrow-default")
@@ -174,6 +164,3 @@ def simulate(
 
 TRAIN_COMMANDS = (default, propose, accept)
 EVALUATE_COMMANDS = (evaluate, simulate)
-
-if __name__ == "__main__":
-    default()

@@ -30,13 +30,19 @@ class Wanted:
 class Case:
     text: str
     tumors: Sequence[Wanted]
-    # A written case's kind. A registry's report has none; its label names only the main tumour.
+    # A written case's kind, or "reviewed". A registry's report has none; its label names only the main tumour.
     kind: str = ""
 
     @classmethod
     def of(cls, report: LabelledReport) -> "Case":
         if not report.histology:
             return cls(report.text, [])
+        if report.reviewed:
+            sides = (each.findings.get("laterality", "") for each in report.reviewed)
+            wanted = [
+                Wanted((each.site,), (each.histology,), side) for each, side in zip(report.reviewed, sides, strict=True)
+            ]
+            return cls(report.text, wanted, "reviewed")
         site, histology = report.site, report.histology
         sites = (site, site[:3] if names_the_organ_alone(site) else site, todays_site(site, histology))
         return cls(report.text, [Wanted(sites, (histology, todays_histology(site, histology, report.text)))])

@@ -15,6 +15,7 @@ from pathcoder_training.reports.written import Entry, entries, unmark
 
 _KIND_WEIGHTS = {
     "biopsy": 26, "benign": 22, "distractor": 22, "metastasis": 12, "multiple": 10, "doubtful": 4, "nodiagnosis": 4,
+    "impression": 22,
 }  # fmt: skip
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _SLOT = re.compile(r"\{([a-z]+)(\d)\}")

@@ -10,6 +10,7 @@ from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.noise import with_noise
 from pathcoder_training.reports.organs import organ_of, side_in
+from pathcoder_training.reports.reassurances import with_reassurances
 from pathcoder_training.reports.subsites import subsite_line
 from pathcoder_training.reports.written import cases, unmark
 
@@ -20,6 +21,7 @@ _TELLS_OF_A_TUMOR = re.compile(
     re.IGNORECASE,
 )
 _WRITTEN_SHARE = 0.22
+_REASSURED_SHARE = 0.35
 
 
 class Mixer:
@@ -37,6 +39,8 @@ class Mixer:
             example = self._with_other_histology(rng, example) if rng.random() < 0.35 else example
         else:
             example = self._generator.report(rng)
+        if example.verdict in ("tumor", "benign") and rng.random() < _REASSURED_SHARE:
+            example = with_reassurances(rng, example)
         if example.verdict in ("tumor", "benign") and rng.random() < 0.06:
             example = self._joined(
                 rng, example, self._generator.report(rng, rng.choice(("benign", "benign", "biopsy")))

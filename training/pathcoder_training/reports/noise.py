@@ -6,6 +6,7 @@ import re
 from pathcoder_training.reports.example import Edit, Example
 
 _WORD = re.compile(r"[A-Za-z]{4,}")
+_ENDS_A_LINE = re.compile(r":(?=\s)|\.(?=\n)")
 _OCR_SLIPS = {
     "m": "rn", "n": "ri", "l": "1", "i": "l", "o": "0", "e": "c", "c": "e", "a": "o", "s": "5", "d": "cl", "h": "b",
     "t": "f", "u": "v", "r": "n", "g": "q",
@@ -27,6 +28,11 @@ def with_noise(rng: random.Random, example: Example) -> Example:
             (*each.span(), _OTHER_SPELLING.get(each[0].lower(), each[0])) for each in _SPELLED.finditer(example.text)
         ]
         example = example.edited(edits) if edits else example
+    if rng.random() < 0.15:
+        # The model cannot see the line ends that many reports have in place of punctuation.
+        example = example.edited(
+            (*each.span(), "") for each in _ENDS_A_LINE.finditer(example.text) if rng.random() < 0.7
+        )
     style = rng.random()
     if style < 0.3:
         # A slip in the words that decide the code teaches the most.

@@ -11,7 +11,7 @@ from pathcoder_training.reports.example import Example, Span, Tumor
 from pathcoder_training.reports.organs import CORPUS, SIDE_WORDS
 
 _MARK = re.compile(r"\{(\w+?)(\d) ([^{}]*)\}")
-_VERDICTS = {"benign": "benign", "doubtful": "doubtful", "nodiagnosis": "no_diagnosis"}
+_VERDICTS = {"doubtful": "doubtful", "nodiagnosis": "no_diagnosis"}
 _NAMES_A_TUMOR = re.compile(r"(?i:omas?\b|emia|plasia|disease|carcinoid)|\b[A-Z]{3,4}\b")
 _MARKED_QUESTIONS = {"h": "histology", "s": "site"}
 
@@ -25,7 +25,7 @@ class Entry:
 
     @property
     def verdict(self) -> str:
-        return _VERDICTS.get(self.kind, "tumor")
+        return _VERDICTS.get(self.kind, "tumor" if self.tumors else "benign")
 
     def coded_tumors(self) -> list[Tumor]:
         return [
