@@ -15,7 +15,7 @@ from pathcoder.v1.gateway_pb2 import CodeReportRequest, CodeReportResponse, Codi
 # A missed cancer is the worst fault, so "no tumour" needs this much confidence whatever the threshold.
 _CLEARING_CONFIDENCE = 0.95
 # The name of a rare tumour beside a negation is the usual miss, and it still scores above nearly all benign text.
-_FAINTEST_MENTION = 7e-4
+_FAINTEST_MENTION = 0.005
 _LEAST_EVIDENCE = 0.1
 _LEAST_SIDE_CONFIDENCE = 0.7
 

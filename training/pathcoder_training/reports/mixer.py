@@ -21,12 +21,14 @@ _TELLS_OF_A_TUMOR = re.compile(
     re.IGNORECASE,
 )
 _WRITTEN_SHARE = 0.22
+_LONG_SHARE = 0.25
 _REASSURED_SHARE = 0.35
 
 
 class Mixer:
     def __init__(self, generator: Generator, real: Sequence[Example], separator: str) -> None:
         self._generator, self._separator = generator, f" {separator} "
+        self._long_cases = [each for each in cases() if len(each.text) > 750]
         # Letterheads, gross descriptions and OCR debris, so that looking real is no sign of cancer.
         sample = random.Random(0).sample(list(real), min(len(real), 1500))
         self._filler = [each for example in sample for each in _SENTENCE.split(example.text) if len(each) > 8]
@@ -35,7 +37,8 @@ class Mixer:
     def invented(self, rng: random.Random, most_filler: int = 5) -> Example:
         """A written or generated report. `most_filler` bounds the real sentences put before it and after it."""
         if rng.random() < _WRITTEN_SHARE:
-            example = rng.choice(cases())
+            # Long cases are few, and they are where a diagnosis gets lost.
+            example = rng.choice(self._long_cases if rng.random() < _LONG_SHARE else cases())
             example = self._with_other_histology(rng, example) if rng.random() < 0.35 else example
         else:
             example = self._generator.report(rng)
