@@ -35,7 +35,7 @@ def mt_cnn() -> Peer:
 
 def cabertnet() -> Peer:
     """BERT-base for two questions over windows of 384 that overlap by 128. It gets one token a word."""
-    bert = BertModel(BertConfig()).eval()
+    bert = BertModel(BertConfig()).eval()  # type: ignore[no-untyped-call]
 
     @torch.inference_mode()
     def code(texts: Sequence[str]) -> None:

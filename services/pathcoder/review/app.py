@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import wait
 from dataclasses import asdict, replace
-from typing import Any, cast
+from typing import Any
 
 from flask import Flask, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue as Reply
@@ -58,12 +58,13 @@ class Review:
         app.after_request(_with_headers)
         app.register_error_handler(Exception, self._failure)
         case = "/cases/<int(max=999999999999):number>"
-        for rule, view in {
+        pages: dict[str, Callable[..., Reply]] = {
             "/": self.work_list,
             "/codes": self.codes,
             "/export": self.download,
             case: self.case,
-        }.items():
+        }
+        for rule, view in pages.items():
             app.get(rule)(view)
         for action in (self.paste, self.upload, self.dismiss):
             app.post(f"/{action.__name__}")(action)
@@ -212,7 +213,8 @@ class Review:
         elif isinstance(error, HTTPException):
             status, message = error.code or 400, error.name
         elif isinstance(error, PathcoderError):
-            status = {ConflictError: 409, MissingCaseError: 404, InputError: 400}.get(type(error), 503)
+            statuses: dict[type, int] = {ConflictError: 409, MissingCaseError: 404, InputError: 400}
+            status = statuses.get(type(error), 503)
             message = str(error)
         else:
             # Its own message may quote a report.
@@ -230,7 +232,7 @@ def _with_headers(response: Response) -> Response:
 def _kind() -> Kind:
     if (kind := request.args.get("kind", "report")) not in KINDS:
         abort(400)
-    return cast(Kind, kind)
+    return kind
 
 
 def _kept_arguments() -> dict[str, Any]:

@@ -47,7 +47,8 @@ FINDING_FIELDS = {
 def read_draft(given: Any, case: Case, catalogue: Catalogue) -> Answer:
     """It may be unfinished. Names, implied labels and what is reportable are filled in."""
     try:
-        tumors, labels = (given["tumors"], []) if case.kind == "report" else ([], given["labels"])
+        tumors = given["tumors"] if case.kind == "report" else []
+        labels = [] if case.kind == "report" else given["labels"]
         if len(tumors) > MAX_TUMORS or len(labels) > MAX_LABELS:
             raise InputError(f"a case may have {MAX_TUMORS} tumours or {MAX_LABELS} labels at most")
         suggested = Answer.suggested(case.said)
