@@ -10,10 +10,10 @@ from pathcoder.findings.gleason import gleason_score
 from pathcoder.findings.node_counts import NodeCount, find_counts, tallies
 from pathcoder.findings.nodes import add_up, contradicts, is_doubtful_sum, is_sure_of_examined, sort_counts
 from pathcoder.findings.plain import PlainText
+from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.phrase import Phrase
 
 MIN_CONFIDENCE = 0.5
-MAX_EVIDENCE_CHARS = 200
 
 Normaliser = Callable[[str], str | None]
 

@@ -56,8 +56,8 @@ class Draws:
             ]
             for organ in organs()
         }
-        self._table_codes = [each for each in (tree.histologies.values() if tree else ()) if each.code[-1] in "0123"]
-        self._table_codes = [each for each in self._table_codes if each.terms]
+        entries = tree.histologies.values() if tree else ()
+        self._table_codes = [each for each in entries if each.code[-1] in "0123" and each.terms]
         self._usual_sites = {each.code: self._find_usual_sites(each.code) for each in self._table_codes}
 
     def tumor(self, rng: random.Random, fits: Callable[[Draw], bool] = lambda _: True) -> Draw:
@@ -94,12 +94,7 @@ class Draws:
     def benign_name(self, rng: random.Random, organ: Organ) -> str:
         if self._table_codes and rng.random() < 0.3:
             draw = self._from_table(rng)
-            if (
-                draw
-                and draw.tumor_type.code[-1] == "0"
-                and not is_tumor(organ.default_site, "/0")
-                and _outside_cns(draw)
-            ):
+            if draw and not any(is_tumor(site, draw.tumor_type.code) for site in (draw.coded_site, organ.default_site)):
                 return draw.name
         return rng.choice(organ.benign)
 
@@ -156,10 +151,6 @@ def _clock_wording(rng: random.Random, site: str) -> str:
     side, hour = rng.choice(_SIDE_WORDINGS), rng.choice(_CLOCK_HOURS[site])
     time = rng.choice(_CLOCK_TIMES).format(hour if side[0] in "lL" else 12 - hour or 12)
     return rng.choice(_CLOCK_SITES).format(side=side, time=time, distance=rng.randint(1, 12))
-
-
-def _outside_cns(draw: Draw) -> bool:
-    return not is_tumor(draw.coded_site, draw.tumor_type.code)
 
 
 def _spoken(rng: random.Random, term: Term) -> str:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from pathcoder.findings.plain import PlainText
 from pathcoder_training.reports.example import Span
 from pathcoder_training.terminology.tree import words
 
@@ -31,9 +32,8 @@ class Run:
 
 
 class Words:
-    def __init__(self, text: str) -> None:
-        # The dotted capital I is the only letter whose lower case is longer.
-        self.text = text.replace("\u0130", "i").lower()
+    def __init__(self, plain: PlainText) -> None:
+        self.text = plain.text
         found = list(_WORD.finditer(self.text))
         self._words, self._spans = [each[0] for each in found], [each.span() for each in found]
 

@@ -73,7 +73,7 @@ class Supervisor:
         if report.reviewed:
             return self._as_reviewed(report, text)
         plain = PlainText(text)
-        found, sections = Words(plain.text), Sections(plain.text)
+        found, sections = Words(plain), Sections(plain.text)
         site = todays_site(report.site, report.histology)
         histology, mentions, unsure = self._histology(found, sections, site, report.histology)
         sites, site_spans = self._site(found, sections, site, mentions)
