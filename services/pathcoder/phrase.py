@@ -1,10 +1,13 @@
-"""A stretch of a report that answers a question."""
+"""Stretches of a text."""
 
 from typing import NamedTuple
 
+# The start and end of `text[start:end]`.
+Span = tuple[int, int]
+
 
 class Phrase(NamedTuple):
-    """`text[start:end]`, with the extractor's confidence between 0 and 1."""
+    """A span that answers a question, with the extractor's confidence between 0 and 1."""
 
     start: int
     end: int

@@ -64,9 +64,8 @@ def _recalls(text: str, count: NodeCount, earlier: NodeCount) -> bool:
     )
 
 
-def _diagnosed(text: str, counts: Sequence[NodeCount]) -> list[NodeCount]:
+def _diagnosed(text: str, sections: Sections, counts: Sequence[NodeCount]) -> list[NodeCount]:
     """The counts of the diagnosis, without breakdowns and without the gross or frozen counts of the same nodes."""
-    sections = Sections(text)
     counts = [count for count in counts if not is_about_the_past(text, count.start)]
     final = {count for count in counts if sections.kind_at(count.start) != "provisional"}
     final_sizes = {count.examined for count in final}
@@ -99,9 +98,8 @@ def _unmarked_summary(text: str, counts: Sequence[NodeCount]) -> NodeCount | Non
     return None
 
 
-def _without_discussion(text: str, parts: Sequence[NodeCount]) -> list[NodeCount]:
+def _without_discussion(sections: Sections, parts: Sequence[NodeCount]) -> list[NodeCount]:
     """A comment or a microscopic description goes over the diagnosis's nodes again, singly or in groups."""
-    sections = Sections(text)
     diagnosed = [part for part in parts if sections.kind_at(part.start) == "diagnosis"]
     running = [0, *accumulate(part.examined or 0 for part in diagnosed[:_MOST_PARTS])]
     groups = {high - low for low, high in combinations(running, 2)}
@@ -146,15 +144,15 @@ def _size(counts: Sequence[NodeCount]) -> int:
     return sum(count.examined or 0 for count in counts)
 
 
-def sort_counts(text: str, counts: Sequence[NodeCount]) -> tuple[list[NodeCount], list[NodeCount]]:
+def sort_counts(text: str, sections: Sections, counts: Sequence[NodeCount]) -> tuple[list[NodeCount], list[NodeCount]]:
     """Summaries and specimen parts, told apart by wording and arithmetic. Other counts are neither."""
-    counts = _diagnosed(text, counts)
+    counts = _diagnosed(text, sections, counts)
     if summary := _unmarked_summary(text, counts):
         summaries = [count for count in counts if count[2:] == summary[2:]]
         earlier = [count for count in counts if count.start < summaries[0].start]
         return summaries, earlier if _size(earlier) == summary.examined else []
     marked = [count for count in counts if _is_marked_summary(text, count)]
-    parts = _without_repeats(text, _without_discussion(text, sorted({*counts} - {*marked})))
+    parts = _without_repeats(text, _without_discussion(sections, sorted({*counts} - {*marked})))
     if not marked:
         return [], parts
     largest = max(marked, key=lambda count: count.examined or 0)
@@ -168,20 +166,19 @@ def sort_counts(text: str, counts: Sequence[NodeCount]) -> tuple[list[NodeCount]
     if others or is_list or _ONE_SIDE.search(text, max(largest.start - 20, 0), largest.end):
         # A form that is filled in for each side or each specimen, or headings that only look like a summary's.
         is_list_twice = bool(parts) and _size(parts) == _size(marked)
-        return [], parts if is_list_twice else _without_repeats(text, _without_discussion(text, counts))
+        return [], parts if is_list_twice else _without_repeats(text, _without_discussion(sections, counts))
     if largest.examined <= _size(parts) and not _FORM.search(text, largest.start, largest.end):
-        return [], _without_repeats(text, _without_discussion(text, counts))
+        return [], _without_repeats(text, _without_discussion(sections, counts))
     return summaries, parts
 
 
 def contradicts(text: str, summary: NodeCount, parts: Sequence[NodeCount]) -> bool:
     """Whether the parts hold a metastasis or more nodes than a summary allows, even if they were printed twice."""
-    examined = sum(part.examined or 0 for part in parts)
     if summary.positive == 0 and any(part.positive for part in parts):
         return True
     if _is_large_form(text, summary):
         return False
-    return summary.examined is not None and summary.examined < examined != 2 * summary.examined
+    return summary.examined is not None and summary.examined < _size(parts) != 2 * summary.examined
 
 
 def _is_large_form(text: str, count: NodeCount) -> bool:
@@ -213,9 +210,8 @@ def is_sure_of_examined(text: str, summaries: Sequence[NodeCount], parts: Sequen
     return is_one_list and not names_only_positives and not _GARBLED_TALLY.search(text)
 
 
-def is_doubtful_sum(text: str, parts: Sequence[NodeCount], counts: Sequence[NodeCount]) -> bool:
+def is_doubtful_sum(text: str, sections: Sections, parts: Sequence[NodeCount], counts: Sequence[NodeCount]) -> bool:
     """Whether the parts may not be the whole: the diagnosis has a node specimen or a number that was not read."""
-    sections = Sections(text)
     starts = [count.start for count in counts]
 
     def is_counted(start: int, end: int) -> bool:

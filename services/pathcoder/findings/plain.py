@@ -2,8 +2,11 @@
 
 import re
 from bisect import bisect_right
+from itertools import accumulate
 
-_GAP = re.compile(r"\s{2,}")
+from pathcoder.phrase import Span
+
+_GAP = re.compile(r"(\s\s+)")
 _SPACE = re.compile(r"[^\S ]")
 _LONGEST_WORD = 16
 
@@ -14,18 +17,17 @@ class PlainText:
     def __init__(self, original: str) -> None:
         # The dotted capital I is the only letter whose lower case is longer.
         lower = original.replace("\u0130", "i").lower()
-        self.text = _SPACE.sub(" ", _GAP.sub(" ", lower))
-        self._original_marks, self._plain_marks = [0], [0]
-        removed = 0
-        for gap in _GAP.finditer(lower):
-            removed += len(gap[0]) - 1
-            self._original_marks.append(gap.end())
-            self._plain_marks.append(gap.end() - removed)
+        pieces = _GAP.split(lower)
+        kept = pieces[::2]
+        self.text = _SPACE.sub(" ", " ".join(kept))
+        # Where each stretch between two gaps starts.
+        self._original_marks = [0, *accumulate(map(len, pieces))][::2]
+        self._plain_marks = [0, *accumulate(len(piece) + 1 for piece in kept[:-1])]
 
-    def original_span(self, start: int, end: int) -> tuple[int, int]:
+    def original_span(self, start: int, end: int) -> Span:
         return self._to_original(start), self._to_original(end - 1) + 1
 
-    def whole_words(self, original_start: int, original_end: int) -> tuple[int, int]:
+    def whole_words(self, original_start: int, original_end: int) -> Span:
         """The plain span of an original one, widened where it cuts a word, as word pieces do."""
         start, end, text = self._to_plain(original_start), self._to_plain(original_end), self.text
         first, last = max(start - _LONGEST_WORD, 0), min(end + _LONGEST_WORD, len(text))

@@ -10,6 +10,7 @@ from pathcoder.findings.gleason import gleason_score
 from pathcoder.findings.node_counts import NodeCount, find_counts, tallies
 from pathcoder.findings.nodes import add_up, contradicts, is_doubtful_sum, is_sure_of_examined, sort_counts
 from pathcoder.findings.plain import PlainText
+from pathcoder.findings.sections import Sections
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.phrase import Phrase
 
@@ -107,12 +108,13 @@ def _read_nodes(
     plain: PlainText, totals: Sequence[Phrase], parts: Sequence[Phrase], sole_tumor: bool
 ) -> dict[str, Reading]:
     counts = find_counts(plain.text)
-    written_summaries, written_parts = sort_counts(plain.text, counts)
     tagged_totals = _counts_under(plain.text, counts, totals)
     tagged_parts = _counts_under(plain.text, counts, parts)
     tagged = tagged_parts | tagged_totals
     if not tagged:
         return {}
+    sections = Sections(plain.text)
+    written_summaries, written_parts = sort_counts(plain.text, sections, counts)
     summaries = [count for count in tagged if count in written_summaries]
     summaries = summaries or [count for count in tagged_totals if count not in written_parts]
     if not summaries and len(written_parts) > 1 and tagged_totals.keys() - tagged_parts.keys():
@@ -128,7 +130,7 @@ def _read_nodes(
         summands = []
     if summaries and contradicts(plain.text, summaries[0], written_parts):
         return {}
-    if not summaries and is_doubtful_sum(plain.text, summands, counts):
+    if not summaries and is_doubtful_sum(plain.text, sections, summands, counts):
         return {}
     readings = {}
     names = ["nodes_positive"]
@@ -160,6 +162,8 @@ def read_findings(
     Node counts that the extractor did not tag belong to this tumour only where it is the report's `sole_tumor`.
     They then complete the sum; otherwise they withhold it.
     """
+    if not any(answers.values()):
+        return {}
     plain = PlainText(text)
 
     def sure(question: str) -> list[Phrase]:

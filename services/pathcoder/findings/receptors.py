@@ -3,6 +3,7 @@
 import re
 
 from pathcoder.findings.plain import before
+from pathcoder.phrase import Span
 
 MARKERS = {
     "er": re.compile(r"\b(?:o?estrogen|er\b(?!-2))"),
@@ -57,7 +58,7 @@ def _clause(marker: str, phrase: str) -> tuple[str | None, str]:
     return None, tail
 
 
-def whole_statement(marker: str, text: str, start: int, end: int) -> tuple[int, int]:
+def whole_statement(marker: str, text: str, start: int, end: int) -> Span:
     """The clause of a phrase that names the marker but stops short of its result."""
     if not MARKERS[marker].search(text, start, end):
         return start, end

@@ -6,9 +6,10 @@ from typing import Protocol
 import numpy as np
 
 from pathcoder.errors import InputError
-from pathcoder.graph import Array
+from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.marrow.decision import decide
-from pathcoder.marrow.synopsis import Span, Synopsis
+from pathcoder.marrow.synopsis import Synopsis
+from pathcoder.phrase import Span
 from pathcoder.v1.aspirate_pb2 import ScoreRequest, ScoreResponse, TextScore
 from pathcoder.v1.common_pb2 import Error, Evidence
 from pathcoder.v1.gateway_pb2 import Influence, Label, LabelSynopsisRequest, LabelSynopsisResponse
@@ -21,7 +22,6 @@ MAX_EXPLAINED_CHARACTERS = 3_000
 INFLUENCES_PER_LABEL = 5
 
 _TEXTS_PER_CALL = 48
-_MAX_EVIDENCE_CHARACTERS = 200
 
 
 class Aspirate(Protocol):
@@ -60,7 +60,7 @@ class SynopsisLabeler:
                 self._explain(response, request.text, synopsis)
         return responses
 
-    def knockout(self, synopsis: Synopsis) -> tuple[list[Span], dict[str, Array]]:
+    def knockout(self, synopsis: Synopsis) -> tuple[list[Span], dict[str, np.typing.NDArray[np.float64]]]:
         """The words, and for each label how far its log-odds fall when each word is left out.
 
         Probabilities would show nothing where two words each suffice, since they stay close to 1.
@@ -76,7 +76,7 @@ class SynopsisLabeler:
         for label in response.labels:
             for index in np.argsort(-falls[label.name], kind="stable")[:INFLUENCES_PER_LABEL]:
                 start, end = words[index]
-                end = min(end, start + _MAX_EVIDENCE_CHARACTERS)
+                end = min(end, start + MAX_EVIDENCE_CHARS)
                 if (fall := falls[label.name][index]) > 0:
                     word = Evidence(start=start, end=end, text=text[start:end])
                     label.influences.append(Influence(word=word, score=fall))

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from pathcoder.phrase import Span
+
 # A name is told by its capitals. These stems keep a capitalised finding from being taken for part of one.
 _FINDING = (
     r"(?i:acute|chronic|no\b|not\b|normal|negative|positive|marrow|bone\b|plasma|metast|carcin|inadeq|iron\b|mast\b"
@@ -37,5 +39,5 @@ _NOISE = re.compile(
 )
 
 
-def noise_spans(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def noise_spans(text: str, start: int, end: int) -> Iterator[Span]:
     return (match.span() for match in _NOISE.finditer(text, start, end))

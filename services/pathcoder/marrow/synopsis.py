@@ -9,8 +9,7 @@ from importlib.resources import files
 from random import Random
 
 from pathcoder.marrow.noise import noise_spans
-
-Span = tuple[int, int]
+from pathcoder.phrase import Span
 
 
 def _known_headings() -> str:

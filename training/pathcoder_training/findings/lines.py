@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathcoder.findings import QUESTIONS
 from pathcoder.findings.node_counts import NUMBER_WORDS
 from pathcoder.findings.reading import possible_findings
+from pathcoder.phrase import Span
 
 Facts = dict[str, str | int]
 
@@ -123,9 +124,9 @@ def _facts(rng: random.Random, histology: str) -> Facts:
     }
 
 
-def _render(templates: list[str], facts: Mapping[str, str | int]) -> tuple[str, dict[str, list[tuple[int, int]]]]:
+def _render(templates: list[str], facts: Mapping[str, str | int]) -> tuple[str, dict[str, list[Span]]]:
     marked = "\n".join(templates).format_map(facts)
-    spans: dict[str, list[tuple[int, int]]] = {key: [] for key in QUESTIONS}
+    spans: dict[str, list[Span]] = {key: [] for key in QUESTIONS}
     opened: dict[str, int] = {}
     tag_chars = 0
     for tag in _TAG.finditer(marked):
@@ -138,7 +139,7 @@ def _render(templates: list[str], facts: Mapping[str, str | int]) -> tuple[str, 
     return _TAG.sub("", marked), spans
 
 
-def finding_lines(rng: random.Random, site: str, histology: str) -> tuple[str, dict[str, list[tuple[int, int]]]]:
+def finding_lines(rng: random.Random, site: str, histology: str) -> tuple[str, dict[str, list[Span]]]:
     """A few lines, possibly none, and every question's spans in them. An empty list means "not stated"."""
     facts = _facts(rng, histology)
     styles = _styles(rng, site, histology, facts)

@@ -9,10 +9,9 @@ from pathcoder.findings.node_counts import NodeCount, find_counts, tallies
 from pathcoder.findings.nodes import add_up, contradicts, is_doubtful_sum, sort_counts
 from pathcoder.findings.plain import PlainText, before
 from pathcoder.findings.sections import Sections, is_about_the_past
+from pathcoder.phrase import Span
 from pathcoder_training.findings import mentions
 from pathcoder_training.findings.mentions import Mention
-
-Span = tuple[int, int]
 
 # For each question, its finder and a sign that a report might state it in a way that the finder misses.
 _FINDERS: dict[str, tuple[Callable[[str], Iterable[Mention]], re.Pattern[str]]] = {
@@ -101,14 +100,16 @@ def _count_spans(text: str, counts: Sequence[NodeCount]) -> list[Span]:
     return spans
 
 
-def _locate_nodes(text: str, labels: Mapping[str, str]) -> dict[str, list[Span]]:
+def _locate_nodes(text: str, sections: Sections, labels: Mapping[str, str]) -> dict[str, list[Span]]:
     counts = find_counts(text)
-    summaries, parts = sort_counts(text, counts)
+    summaries, parts = sort_counts(text, sections, counts)
     if not summaries and not parts:
         return {} if _NODES_COUNTED.search(text) else {"nodes_total": [], "nodes_part": []}
     wanted = labels.get("nodes_positive"), labels.get("nodes_examined")
 
-    is_doubtful = contradicts(text, summaries[0], parts) if summaries else is_doubtful_sum(text, parts, counts)
+    is_doubtful = (
+        contradicts(text, summaries[0], parts) if summaries else is_doubtful_sum(text, sections, parts, counts)
+    )
     if is_doubtful and wanted[1] is None:
         return {}
 
@@ -142,7 +143,7 @@ def locate_findings(text: str, labels: Mapping[str, str]) -> dict[str, list[Span
     sections = Sections(plain.text)
     known = {name: label for name, label in labels.items() if not label.endswith("X")}
     located = {key: _locate(key, plain.text, sections, known.get(key)) for key in _FINDERS}
-    located |= _locate_nodes(plain.text, known)
+    located |= _locate_nodes(plain.text, sections, known)
     return {key: _in_original(plain, spans) for key, spans in located.items() if spans is not None}
 
 

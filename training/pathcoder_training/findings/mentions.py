@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pathcoder.findings import grade, receptors, stage
 from pathcoder.findings.gleason import PATTERNS, gleason_score
 from pathcoder.findings.plain import before
+from pathcoder.phrase import Span
 
 
 class Mention(NamedTuple):
@@ -145,7 +146,7 @@ _ENDS_A_LIST = re.compile(r":|results?\b|\. $")
 _RESULT_REACH = 90
 
 
-def _receptor_span(text: str, marker: str, named: re.Match[str]) -> tuple[int, int] | None:
+def _receptor_span(text: str, marker: str, named: re.Match[str]) -> Span | None:
     lead = before(text, named.start(), 70)
     if _REFERENCE_BEFORE.search(lead):
         return None

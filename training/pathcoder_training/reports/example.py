@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-Span = tuple[int, int]
+from pathcoder.phrase import Span as Span
+
 # The characters from start to end become the text.
 Edit = tuple[int, int, str]
 
