@@ -8,7 +8,7 @@ _RANGE = rf"(?P<first>{_NUMERAL})(?: ?(?:-|to|/(?= ?g)) ?(?:g ?|grade )?(?P<seco
 _DEGREE = r"(?:well|moderate(?:ly)?|mod|poor(?:ly)?)"
 NUMBERED = re.compile(
     rf"(?:grad(?:e|ing)(?: ?\([a-z' /-]{{2,24}}\))?(?: is| of)?[ .:=-]{{0,4}}|\bg ?|\bwho "
-    rf"|worst differentiation[ .:]{1, 3}){_RANGE}"
+    rf"|worst differentiation[ .:]{{1,3}}){_RANGE}"
 )
 DIFFERENTIATION = re.compile(
     rf"\b(?:{_DEGREE}[ .-]{{0,3}}(?:to|and|/|-)[ .-]{{0,3}})?(?P<degree>{_DEGREE})[ .-]{{0,3}}(?:well )?diff[a-z]*"

@@ -17,6 +17,7 @@ seeded = settings(derandomize=True, max_examples=150, deadline=None)
         (grade.numbered_grade, "grade 2-3", "G3"),
         (grade.numbered_grade, "gll", "G2"),
         (grade.numbered_grade, "grade (figo): 1", "G1"),
+        (grade.numbered_grade, "worst differentiation: iii", "G3"),
         (grade.numbered_grade, "gx", None),
         (grade.numbered_grade, "grade is low", None),
         (grade.differentiation_grade, "moderately to poorly differentiated", "G3"),
