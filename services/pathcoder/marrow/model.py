@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.graph import Array, Device, Graph, encode, sigmoid
+from pathcoder.timing import stage
 from pathcoder.v1.aspirate_pb2 import ScoreRequest, ScoreResponse, TextScore
 
 PART = "marrow"
@@ -39,8 +40,10 @@ class Scorer(ABC):
     def Score(self, request: ScoreRequest) -> ScoreResponse:
         if len(request.texts) > MAX_TEXTS or any(len(text) > MAX_TEXT_CHARACTERS for text in request.texts):
             raise InputError(f"send at most {MAX_TEXTS} texts, each of at most {MAX_TEXT_CHARACTERS:,} characters")
-        windows = [self._windows(text) for text in request.texts]
-        outputs = iter(self._run([window for each in windows for window in each]))
+        with stage("tokenize"):
+            windows = [self._windows(text) for text in request.texts]
+        with stage("inference"):
+            outputs = iter(list(self._run([window for each in windows for window in each])))
         response = ScoreResponse(
             model_version=self.version, labels=self.settings.labels, threshold=self.settings.threshold
         )

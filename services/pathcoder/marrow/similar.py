@@ -45,7 +45,10 @@ class CaseIndex:
         if query.model_version not in self._versions:
             raise InputError("the synopsis and the cases were embedded by different models; embed them with one")
         similarities = np.clip(self._embeddings @ embedding, -1, 1)
-        best = np.argsort(-similarities, kind="stable")[:count]
+        # Only the best are sorted. Of equal ones, the earlier case comes first.
+        rank = min(count, len(similarities))
+        close = np.flatnonzero(similarities >= np.partition(similarities, -rank)[-rank])
+        best = close[np.argsort(-similarities[close], kind="stable")[:count]]
         return [Match(self._cases[index][0], float(similarities[index]), self._cases[index][1]) for index in best]
 
 

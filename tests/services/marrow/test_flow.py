@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pathcoder import timing
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.marrow.flow import MAX_CHARACTERS, MAX_EXPLAINED_CHARACTERS, MAX_ORDERS, SynopsisLabeler
@@ -10,7 +11,7 @@ from pathcoder.marrow.model import MAX_TEXTS, AspirateModel
 from pathcoder.marrow.similar import CaseIndex
 from pathcoder.marrow.synopsis import Synopsis
 from pathcoder.v1.aspirate_pb2 import ScoreRequest
-from pathcoder.v1.gateway_pb2 import LabelSynopsisRequest
+from pathcoder.v1.gateway_pb2 import LabelSynopsisRequest, LabelSynopsisResponse
 
 ORDINARY = ["PARTICLES: Present.", "ERYTHROPOIESIS: Normoblastic.", "MEGAKARYOCYTES: Adequate.", "IRON: Present."]
 
@@ -102,6 +103,21 @@ def test_a_large_batch_is_split_for_the_model(model, label):
     with pytest.raises(InputError, match="at most"):
         model.Score(ScoreRequest(texts=texts))
     assert SynopsisLabeler(model).label(LabelSynopsisRequest(text=text) for text in texts)[80] == label(texts[80])
+
+
+def test_the_models_stages_are_timed(label, monkeypatch):
+    stages = []
+    monkeypatch.setattr(timing, "observers", [lambda name, seconds: stages.append(name)])
+    label(synopsis())
+    assert stages == ["tokenize", "inference"]
+
+
+@pytest.mark.parametrize("count", range(1, 8))
+def test_equally_similar_cases_keep_their_order(count):
+    cosines = [0.5, 1, 0.5, -1, 1, 0.5]
+    index = CaseIndex(LabelSynopsisResponse(id=str(place), embedding=[each]) for place, each in enumerate(cosines))
+    found = index.nearest(LabelSynopsisResponse(embedding=[1]), count)
+    assert "".join(match.id for match in found) == "140253"[:count]
 
 
 def test_similar_cases_share_the_diagnosis(label):
