@@ -2,7 +2,6 @@
 
 import json
 import statistics
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import click
 
 from pathcoder.bundle import Bundle
+from pathcoder.cli.options import stacked
 from pathcoder.errors import InputError
 from pathcoder_export.marrow import export_marrow, restore_marrow
 from pathcoder_export.staging import require_new, staged_bundle
@@ -17,9 +17,9 @@ from pathcoder_training.marrow import recipes
 from pathcoder_training.marrow.case_files import read_cases
 from pathcoder_training.marrow.network import Checkpoint
 from pathcoder_training.marrow.recipes import Tuning
-from pathcoder_training.options import COUNT, FILE, FOLDER, POSITIVE, models_option, seed_option
+from pathcoder_training.options import COUNT, FILE, FOLDER, POSITIVE, models_option, seed_option, show
 
-_OPTIONS = (
+_training_options = stacked(
     click.argument("files", type=FILE, nargs=-1, required=True),
     models_option,
     click.option("--base", help="Start from this BERT-family name or folder instead, and learn from FILES alone."),
@@ -28,12 +28,6 @@ _OPTIONS = (
     click.option("--learning-rate", type=POSITIVE, default=Tuning.learning_rate, show_default=True),
     seed_option,
 )
-
-
-def _training_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 @dataclass(frozen=True)
@@ -69,8 +63,7 @@ def fine_tune(files: tuple[Path, ...], output: Path, **options: Any) -> None:
     with staged_bundle(output, source.precision, source) as folder:
         before, after = recipes.fine_tune(model, cases, start.tuning())
         export_marrow(model, folder, source.precision)
-    version = Bundle(output).version
-    click.echo(json.dumps({"model_version": version, "before": before.summary(), "after": after.summary()}, indent=1))
+    show({"model_version": Bundle(output).version, "before": before.summary(), "after": after.summary()})
 
 
 @click.command("marrow-cross-validation")
@@ -82,8 +75,7 @@ def cross_validate(files: tuple[Path, ...], repeats: int, **options: Any) -> Non
     tunings = [replace(start.tuning(), seed=start.seed + repeat) for repeat in range(repeats)]
     runs = list(recipes.cross_validate(start.model, read_cases(files), tunings))
     by_label = [{label: tally.f1 for label, tally in run.by_label.items() if tally.wanted} for run in runs]
-    result = _spread([run.summary() for run in runs]) | {"f1_by_label": _spread(by_label)}
-    click.echo(json.dumps(result, indent=1))
+    show(_spread([run.summary() for run in runs]) | {"f1_by_label": _spread(by_label)})
 
 
 def _spread(runs: list[dict[str, float]]) -> dict[str, Any]:

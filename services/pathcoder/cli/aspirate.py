@@ -7,6 +7,7 @@ import click
 from pathcoder.api import Client
 from pathcoder.cli.batch import Batch, with_batch
 from pathcoder.cli.options import with_client
+from pathcoder.marrow.flow import DEFAULT_ORDERS, MAX_ORDERS
 from pathcoder.marrow.similar import CaseIndex
 from pathcoder.readers import Record
 from pathcoder.v1.gateway_pb2 import LabelSynopsisResponse
@@ -15,7 +16,11 @@ from pathcoder.writers.table import printable
 
 @click.command()
 @with_batch()
-@click.option("--orders", type=click.IntRange(1, 1000), help="How many orders of the fields to score.  [default: 3]")
+@click.option(
+    "--orders",
+    type=click.IntRange(1, MAX_ORDERS),
+    help=f"How many orders of the fields to score.  [default: {DEFAULT_ORDERS}]",
+)
 @click.option("--explain", is_flag=True, help="Say which words drove each label. This is much slower.")
 @click.option("--embed", is_flag=True, help="Add each synopsis's embedding to the JSON Lines.")
 @click.option("--similar-in", metavar="FILE", help="Find the most similar cases in this file of your own synopses.")
@@ -34,9 +39,10 @@ def aspirate(
 
     FILE is as for `pathcoder code`.
     """
-    cases = (
-        CaseIndex(_warning_of_failures(client.label_many(batch.read(similar_in), embed=True))) if similar_in else None
-    )
+    cases = None
+    if similar_in:
+        batch.protect(similar_in)
+        cases = CaseIndex(_warning_of_failures(client.label_many(batch.read(similar_in), embed=True)))
 
     def answer(records: Iterable[Record]) -> Iterator[LabelSynopsisResponse]:
         for response in client.label_many(

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from pathcoder.cli.options import Command
+from pathcoder.cli.options import Command, stacked
 from pathcoder.cli.output import opened_output
 from pathcoder.cli.progress import Progress, progress_bar
 from pathcoder.readers import Record, read
@@ -55,6 +55,11 @@ class Batch:
 
     def read(self, *paths: str, **options: Any) -> Iterator[Record]:
         return read(*paths, encoding=self.encoding, text_columns=self.text_columns, id_column=self.id_column, **options)
+
+    def protect(self, *inputs: str) -> None:
+        output = self.output
+        if output and output.is_file() and any(Path(each).exists() and output.samefile(each) for each in inputs):
+            raise click.UsageError(f"{output} is an input, and would be overwritten.")
 
     def run(self, answer: Answerer, outcomes: Sequence[str]) -> None:
         """Write a result for every record, then count the `outcomes`. The exit status is 1 if any failed."""
@@ -130,10 +135,7 @@ def with_batch(formats: Sequence[str] = FORMATS) -> Callable[[Command], Command]
             _check(batch)
             command(batch=batch, **options)
 
-        decorated: Command = run
-        for option in reversed(declared):
-            decorated = option(decorated)
-        return decorated
+        return stacked(*declared)(run)
 
     return decorate
 
@@ -153,5 +155,4 @@ def _check(batch: Batch) -> None:
         raise click.UsageError("--include-text needs --format jsonl.")
     if output and output.suffix.lower() in (".gz", ".xlsx"):
         raise click.UsageError(f"-o writes plain text, not {output.suffix}.")
-    if output and output.is_file() and any(Path(each).exists() and output.samefile(each) for each in batch.files):
-        raise click.UsageError(f"{output} is an input, and would be overwritten.")
+    batch.protect(*batch.files)

@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import reduce, wraps
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,11 @@ _CONNECTION = {
 _server = click.option("--server", metavar="HOST:PORT", help="Use a running gateway instead of local models.")
 
 
+def stacked(*declared: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """One decorator for several of click's, which the help lists in the order given."""
+    return lambda command: reduce(lambda decorated, option: option(decorated), reversed(declared), command)
+
+
 def with_client(command: Command) -> Command:
     """Add the options that choose local models or a server, and pass the command a `client` for them."""
 
@@ -47,7 +52,4 @@ def with_client(command: Command) -> Command:
         with connect(server, **connection) if server else load(**local) as client:
             command(client=client, **options)
 
-    decorated: Command = run
-    for option in reversed([models, device, workers, _server, *_CONNECTION.values()]):
-        decorated = option(decorated)
-    return decorated
+    return stacked(models, device, workers, _server, *_CONNECTION.values())(run)

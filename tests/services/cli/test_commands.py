@@ -78,6 +78,18 @@ def test_aspirate_finds_similar_cases_and_prints_no_embedding(pathcoder):
     assert all(line["labels"] and not line["embedding"] for line in lines(done))
 
 
+def test_aspirate_refuses_too_many_orders_before_it_reads(pathcoder):
+    done = pathcoder("aspirate", "examples/synopses.jsonl", "--orders", 17)
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_aspirate_does_not_overwrite_the_cases_that_it_searches(pathcoder, tmp_path):
+    cases = tmp_path / "cases.jsonl"
+    cases.write_text('{"text": "Normal marrow."}')
+    done = pathcoder("aspirate", "examples/synopses.jsonl", "--similar-in", cases, "-o", cases)
+    assert (done.returncode, cases.read_text()) == (2, '{"text": "Normal marrow."}')
+
+
 def test_a_folder_that_is_no_bundle_gets_one_line(pathcoder, tmp_path):
     done = pathcoder("code", "examples/lung.txt", "--models", tmp_path)
     assert done.returncode == 1

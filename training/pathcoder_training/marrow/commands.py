@@ -24,7 +24,7 @@ from pathcoder_training.marrow.case_files import (
 from pathcoder_training.marrow.recipes import Tuning, train_default
 from pathcoder_training.marrow.report import render_report
 from pathcoder_training.marrow.scores import Scores, predict, score
-from pathcoder_training.options import COUNT, FILE, FOLDER, NEW_FILE, POSITIVE, models_option, seed_option
+from pathcoder_training.options import COUNT, FILE, FOLDER, NEW_FILE, POSITIVE, models_option, seed_option, show
 from pathcoder_training.settings import Schedule
 
 
@@ -55,7 +55,7 @@ def default(
     schedule = Schedule(steps, batch_size, learning_rate, minutes, checkpoint_steps=-(-steps // 8), workers=workers)
     model = train_default(base, layers, schedule, read_other_texts(other_texts), seed)
     model.save(output)
-    click.echo(json.dumps(model.history[-1], indent=1))
+    show(model.history[-1])
 
 
 @click.command("marrow")
@@ -75,7 +75,7 @@ def evaluate(
     responses = predict(model, cases, orders, embed=bool(report))
     summary = Scores(cases, responses).summary()
     summary["micro_f1_one_order"] = score(model, cases, 1).summary()["micro_f1"]
-    click.echo(json.dumps({"cases": len(cases), **summary}, indent=1))
+    show({"cases": len(cases), **summary})
     if report:
         report.write_text(render_report(model, cases, responses, summary, knockout_cases), encoding="utf-8")
         click.echo(f"Wrote {report}", err=True)
@@ -138,7 +138,7 @@ def accept(sheets: tuple[Path, ...], labelled: Path) -> None:
     new = [case for case in filled if (case.key, case.labels, case.uncertain) not in unchanged]
     append_cases(labelled, new)
     cases = distinct([*known, *new])
-    click.echo(json.dumps({"accepted": len(new), "cases": len(cases), "rare": active.rare_labels(cases)}, indent=1))
+    show({"accepted": len(new), "cases": len(cases), "rare": active.rare_labels(cases)})
 
 
 @click.command("marrow-active-learning")
@@ -159,6 +159,7 @@ def simulate(
         learn = simulation.linear_learner(cases)
     for repeat in range(repeats):
         for played in simulation.simulate(cases, learn, seed + repeat):
+            # One line a round, so that a long run can be followed.
             click.echo(json.dumps({"repeat": repeat + 1, **asdict(played)}))
 
 
