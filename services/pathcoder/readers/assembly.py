@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 from pathcoder.limits import MAX_TEXT_BYTES
 from pathcoder.readers.documents import Extracted
 from pathcoder.readers.record import NO_DIAGNOSIS, UNREAD, UnreadableError
-from pathcoder.readers.sections import COMMENT, DIAGNOSIS, GROSS, HISTORY, SPECIMEN, WHOLE, Entry, render
+from pathcoder.readers.sections import DIAGNOSIS, WHOLE, Entry, is_background, render
 
-# A tumour that only these sections name was not diagnosed by this report.
-_BACKGROUND = (HISTORY, SPECIMEN, GROSS, COMMENT)
 _MAX_ATTACHMENTS = 20
 _MAX_ENTRIES = 20_000
 # A shorter piece may be found in another text by chance.
@@ -62,7 +60,7 @@ class Assembly:
         has_diagnosis = documents or any(each.section in (DIAGNOSIS, WHOLE) and each.text.strip() for each in pieces)
         if self.points_elsewhere and not has_diagnosis:
             self.doubts.add(UNREAD)
-        if all(each.section in _BACKGROUND for each in pieces if each.text.strip()):
+        if is_background(pieces):
             self.doubts.add(NO_DIAGNOSIS)
         return Extracted(text, tuple(sorted(self.doubts)))
 

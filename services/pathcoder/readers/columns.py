@@ -1,18 +1,20 @@
 """Finds the text, id and patient columns of a table by their usual names, and turns its rows into records."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from pathcoder.readers import sections
-from pathcoder.readers.record import Patient, Record, UnreadableError
+from pathcoder.readers.record import NO_DIAGNOSIS, Patient, Record, UnreadableError
 from pathcoder.readers.sections import Entry
 from pathcoder.readers.source import Options
 
 SEPARATORS = ",\t;|"
 # How many rows of titles and notes may stand above a header.
 HEADER_SEARCH_ROWS = 30
+EMPTY_TEXT = "has an empty text"
 
 # Each list is in order of preference, and spelled as `key` gives it.
 _TEXT = """text reporttext pathologyreporttext pathreporttext textpathfulltext fulltext pathtext pathologytext notetext
@@ -60,9 +62,13 @@ class Columns:
         if len(self.text) == 1:
             text = cells[self.text[0]]
         else:
-            text = sections.render(self._entry(column, cells[column]) for column in self.text)
+            entries = [self._entry(column, cells[column]) for column in self.text]
+            text = sections.render(entries)
+            # Columns that never held a diagnosis, such as a synopsis's, lack nothing.
+            if sections.is_background(entries) and any(each.section == sections.DIAGNOSIS for each in entries):
+                doubts += (NO_DIAGNOSIS,)
         if not text.strip():
-            return Record.unreadable(place, "has an empty text", id)
+            return Record.unreadable(place, EMPTY_TEXT, id)
         return Record(
             id,
             text,
@@ -143,6 +149,12 @@ def row_record(row: Mapping[str, object], place: str, options: Options) -> Recor
     if columns.id is not None and not isinstance(values[columns.id], str | None):
         return Record.unreadable(place, 'has an "id" that is neither a string nor a number')
     record = columns.record(cells, place)
+    if lists := {
+        name: json.dumps(value)
+        for name, value in zip(columns.keys, values, strict=False)
+        if isinstance(value, list) and name in record.fields
+    }:
+        record = replace(record, fields={**record.fields, **lists})
     # Unlike a spreadsheet's cell, a string's spaces are meant.
     return record if columns.id is None else replace(record, id=cells[columns.id] or place)
 

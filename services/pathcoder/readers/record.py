@@ -36,7 +36,7 @@ class Record:
     doubts: tuple[str, ...] = ()
     patient: Patient = field(default=Patient(), repr=False)
     collection_date: str = ""
-    # The other columns of its row, by `columns.key` of their names.
+    # The other columns of its row, by `columns.key` of their names. A list is spelled as JSON.
     fields: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod

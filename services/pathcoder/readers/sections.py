@@ -14,6 +14,8 @@ ADDENDUM = "ADDENDUM"
 # The whole report, which has headings of its own.
 WHOLE = "WHOLE"
 _ANSWERS = "SYNOPTIC REPORT"
+# A tumour that only these sections name was not diagnosed by this report.
+_BACKGROUND = (HISTORY, SPECIMEN, GROSS, COMMENT)
 
 _BY_LOINC = {
     "22637-3": DIAGNOSIS,
@@ -54,6 +56,10 @@ def entries(codes: Iterable[str], label: str, text: str, part: str = "") -> list
     if text == "SECTION":
         return [Entry(label)]
     return [Entry(text, WHOLE) if _WHOLE_LABEL.fullmatch(label.lower()) else Entry(text, question=label)]
+
+
+def is_background(pieces: Iterable[Entry]) -> bool:
+    return all(each.section in _BACKGROUND for each in pieces if each.text.strip())
 
 
 def render(pieces: Iterable[Entry]) -> str:

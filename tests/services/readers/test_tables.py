@@ -40,6 +40,12 @@ def test_columns_are_found_by_name_or_given(records_of):
     assert (given.id, given.text) == ("k", "Blasts: 1%\n\nFINAL DIAGNOSIS:\nNevus.")
 
 
+def test_a_row_whose_diagnosis_is_empty_needs_review(records_of):
+    content = "specimen,diagnosis,microscopic,comment\nSkin,Nevus,,\nSkin,,Nevus,\nSkin, ,,Prior melanoma\n"
+    assert [each.doubts for each in records_of("a.csv", content)] == [(), (), ("no_diagnosis",)]
+    assert not any(each.doubts for each in records_of("a.csv", content, text_columns=["specimen", "comment"]))
+
+
 def test_a_diagnosis_beside_the_whole_text_is_not_read(records_of):
     assert records_of("a.csv", "diagnosis,report_text\nlabel,Colon\n")[0].text == "Colon"
 
