@@ -6,10 +6,16 @@ from click.testing import CliRunner
 from pathcoder.bundle import Bundle, seal
 from pathcoder.errors import InputError
 from pathcoder.marrow.model import AspirateModel
+from pathcoder.readers import Record
+from pathcoder.review.answer import Answer
+from pathcoder.review.database import Database
+from pathcoder.review.export import export
+from pathcoder.review.store import Store
 from pathcoder.v1.aspirate_pb2 import ScoreRequest
 from pathcoder_export import marrow_commands
 from pathcoder_export.marrow import export_marrow, restore_marrow
-from pathcoder_training.marrow.case_files import append_cases
+from pathcoder_training.marrow.case import Case
+from pathcoder_training.marrow.case_files import append_cases, read_cases
 from pathcoder_training.marrow.network import Checkpoint
 from pathcoder_training.marrow.scores import score
 from tests.training.marrow.tiny import tiny_base, tiny_cases
@@ -63,6 +69,23 @@ def test_one_command_teaches_a_bundle_a_new_label(base, cases, tmp_path):
     assert "generated text" in (output / "marrow" / "MODEL_CARD.md").read_text("utf-8")
     with pytest.raises(InputError, match="not empty"):
         run(marrow_commands.fine_tune, cases, "--models", source, "--output", output)
+
+
+def test_the_review_pages_export_can_be_trained_on(base, local, tmp_path):
+    cases = [*tiny_cases(20), Case("Skin, excision: naevus.", frozenset(), id="skin")]
+    records = [Record(case.id, case.text) for case in cases]
+    store = Store(Database(tmp_path / "review.db", create=True))
+    store.add("synopsis", zip(records, local.label_many(records, order_count=1, embed=True), strict=True))
+    for record, case in zip(records, cases, strict=True):
+        stored = store.case(store.find("synopsis", record))
+        store.decide(stored.number, stored.revision, "first", Answer(labels=tuple(case.labels)))
+    exported = tmp_path / "reviewed.jsonl"
+    exported.write_text("".join(export(store, "synopsis", "training")))
+
+    run(marrow_commands.fine_tune, exported, "--base", base, "--output", tmp_path / "output")
+
+    assert read_cases([exported]) == cases
+    assert AspirateModel(Bundle(tmp_path / "output")).settings.labels == ["eosinophilia", "granuloma", "normal"]
 
 
 def test_cross_validation_gives_a_mean_and_a_spread(base, cases):

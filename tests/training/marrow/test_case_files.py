@@ -1,9 +1,12 @@
+import csv
+
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pathcoder.errors import InputError
-from pathcoder_training.marrow.case_files import read_cases, write_sheet
+from pathcoder_training.marrow.case_files import read_cases, read_other_texts, write_sheet
 
 EXPECTED = [
     ("Iron: absent, twice", {"normal", "iron deficiency"}, set()),
@@ -39,24 +42,39 @@ def test_every_format_gives_the_same_cases(tmp_path, name):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", b"synopsis,labels\nsecret,normal", "`text` column"),
+        ("a.csv", b"words,labels\nsecret,normal", '"text" column'),
         ("a.csv", b"text,labels\nsecret,normal\nsecret,", "a.csv:3 has no `labels`"),
         ("a.csv", b"text,labels\nsecret, secret,normal", "a.csv:2 has more cells"),
-        ("a.csv", b'text,labels\n"secret,normal\nsecret,normal', "not valid CSV"),
+        ("a.csv", b'text,labels\n"secret,normal\nsecret,normal', "unclosed quote"),
         ("a.csv", b"text,labels\nsecret \xe9,normal", "UTF-8"),
         ("a.csv", b"text,labels\n", "no labelled case"),
-        ("a.jsonl", b'{"text": "secret", "labels": [3]}', "short names"),
-        ("a.jsonl", b'{"labels": ["normal"]}', "no `text`"),
+        ("a.jsonl", b'{"text": "secret", "labels": [true]}', "short names"),
+        ("a.csv", b"text,labels\nsecret,['normal']", "short names"),
+        ("a.txt", b"## normal\n\n## none\nsecret", "a.txt:1 has an empty text"),
+        ("a.jsonl", b'{"labels": ["normal"]}', 'no string in a "text"'),
         ("a.jsonl", b"secret", "a.jsonl:1 is not a JSON object"),
-        ("a.jsonl.gz", b"secret", "damaged"),
-        ("a.xlsx", b"secret", "is not a .csv"),
+        ("a.jsonl.gz", b"\x1f\x8bsecret", "damaged"),
+        ("a.xlsx", b"secret", "damaged"),
     ],
 )
 def test_a_bad_file_is_named_and_never_quoted(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message) as caught:
         read_cases([tmp_path / name])
-    assert "secret" not in str(caught.value)
+    assert "secret" not in str(caught.value) and " --" not in str(caught.value)
+
+
+def test_a_workbook_gives_the_same_cases(tmp_path):
+    book = openpyxl.Workbook()
+    for row in csv.reader(CSV.splitlines()):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert [(case.text, case.labels, case.uncertain) for case in read_cases([tmp_path / "a.xlsx"])] == EXPECTED
+
+
+def test_other_texts_leave_out_marrows_and_empty_reports(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Skin: naevus"}\n{"text": " "}\n{"text": "Marrow: normal"}')
+    assert read_other_texts([tmp_path / "a.jsonl"]) == ["Skin: naevus"]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
