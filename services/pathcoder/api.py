@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.limits import check_text
+from pathcoder.limits import MAX_ID_CHARS, check_text, encodable
 from pathcoder.readers import Record
 from pathcoder.serving.engine import Engine
 from pathcoder.serving.local import LocalEngine
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from pathcoder.marrow.similar import CaseIndex, Match
 
 Input = str | Record
-_MAX_ID_CHARS = 1000
 
 
 class Client:
@@ -48,10 +47,10 @@ class Client:
 
     def ask(self, question: str, report: Input) -> AskQuestionResponse:
         """Answer a question about the main tumour with a phrase of the report. `answer` is unset if there is none."""
-        return self._one(ASK, report, question=_encodable(question))
+        return self._one(ASK, report, question=encodable(question))
 
     def ask_many(self, question: str, reports: Iterable[Input]) -> Iterator[AskQuestionResponse]:
-        return self._many(ASK, reports, question=_encodable(question))
+        return self._many(ASK, reports, question=encodable(question))
 
     def label(
         self, synopsis: Input, *, order_count: int = 0, explain: bool = False, embed: bool = False
@@ -110,7 +109,7 @@ class Client:
                     line.send(_request(task, record, options))
                     pending.append((record, None))
                 except InputError as error:
-                    pending.append((record, task.failure(_encodable(record.id[:_MAX_ID_CHARS]), error)))
+                    pending.append((record, task.failure(encodable(record.id[:MAX_ID_CHARS]), error)))
                 if len(pending) >= line.window:
                     yield oldest()
             while pending:
@@ -156,14 +155,9 @@ def _record(given: Input, id: str) -> Record:
 
 def _request(task: Task[Request, Response], record: Record, options: dict[str, Any]) -> Request:
     if record.error:
-        raise InputError(_encodable(record.error))
-    if len(record.id) > _MAX_ID_CHARS:
-        raise InputError(f"the id is over the limit of {_MAX_ID_CHARS:,} characters")
-    # Half a character, left by a bad export, cannot be sent. One character stands for it, so offsets still hold.
-    text = _encodable(record.text)
+        raise InputError(encodable(record.error))
+    if len(record.id) > MAX_ID_CHARS:
+        raise InputError(f"the id is over the limit of {MAX_ID_CHARS:,} characters")
+    text = encodable(record.text)
     check_text(text)
-    return task.request_type(id=_encodable(record.id), text=text, **options)
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    return task.request_type(id=encodable(record.id), text=text, **options)

@@ -1,10 +1,16 @@
-"""The sizes past which input is refused."""
+"""What input must be like to be sent, and the sizes past which it is refused."""
 
 from pathcoder.errors import InputError
 
 MAX_TEXT_BYTES = 1 << 20
+MAX_ID_CHARS = 1000
 MAX_QUESTION_CHARS = 300
 MAX_EVIDENCE_CHARS = 200
+
+
+def encodable(text: str) -> str:
+    """Half a character, left by a bad export, cannot be sent. One character stands for it, so offsets still hold."""
+    return text.encode(errors="replace").decode()
 
 
 def check_text(text: str) -> None:

@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple
 from google.protobuf.message import DecodeError
 
 from pathcoder.errors import InputError
+from pathcoder.limits import MAX_ID_CHARS, encodable
 from pathcoder.readers import Record, read_payload
 from pathcoder.readers.source import MAX_DOCUMENT_BYTES
 from pathcoder.serving.status import as_message
@@ -20,7 +21,6 @@ from pathcoder.v1.gateway_pb2 import Origin
 from pathcoder.writers.results import add_doubts
 
 MAX_REPORTS = 1000
-_MAX_ID_CHARS = 1000
 
 
 class _Part(NamedTuple):
@@ -57,9 +57,9 @@ class Unpacker(Generic[Request, Response]):
                 add_doubts(record, response)
                 if record.error:
                     # It was sent on with no text, to be refused and counted like any bad input.
-                    response.error.CopyFrom(as_message(InputError(_encodable(record.error))))
+                    response.error.CopyFrom(as_message(InputError(encodable(record.error))))
                 elif return_text:
-                    response.text = _encodable(record.text)
+                    response.text = encodable(record.text)
         return responses
 
     def _parts(self, serialized: bytes) -> Iterator[_Part]:
@@ -76,8 +76,8 @@ class Unpacker(Generic[Request, Response]):
         id, return_text = request.id, request.payload.return_text
         request.ClearField("payload")
         for number, record in enumerate(records, 1):
-            report_id = _encodable(record.given_id[:_MAX_ID_CHARS])
-            request.id, request.text = id or report_id, _encodable(record.text)
+            report_id = encodable(record.given_id[:MAX_ID_CHARS])
+            request.id, request.text = id or report_id, encodable(record.text)
             origin = Origin(report_id=report_id, report_number=number, report_count=len(records))
             yield _Part(request.SerializeToString(), record, origin, return_text)
 
@@ -99,7 +99,3 @@ class Unpacker(Generic[Request, Response]):
         if not records:
             raise InputError("the payload holds no report")
         return records
-
-
-def _encodable(text: str) -> str:
-    return text.encode(errors="replace").decode()
