@@ -91,7 +91,8 @@ class Loader:
         waiting: list[tuple[Record, Said]] = []
 
         def commit() -> None:
-            added = self._store.add(job.kind, waiting)
+            # A case that was deleted while the model had it must stay deleted.
+            added = self._store.add(job.kind, waiting, known_only=job.again)
             job.done += len(waiting) if job.again else added
             job.known += 0 if job.again else len(waiting) - added
             waiting.clear()

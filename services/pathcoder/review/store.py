@@ -71,12 +71,14 @@ class Store:
         with self.database.reading() as connection:
             return _find(connection, kind, record)
 
-    def add(self, kind: Kind, results: Iterable[tuple[Record, Said]]) -> int:
+    def add(self, kind: Kind, results: Iterable[tuple[Record, Said]], *, known_only: bool = False) -> int:
         """Returns how many were new. A known case takes the new response, unless it has been decided."""
         added = 0
         with self.database.writing() as connection:
             for record, said in results:
                 if (number := _find(connection, kind, record)) is None:
+                    if known_only:
+                        continue
                     number = _insert(connection, kind, record)
                     added += 1
                 elif _case(connection, number).decided:

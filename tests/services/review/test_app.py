@@ -136,6 +136,18 @@ def test_recoding_renews_the_open_cases(web, review, store, local):
     assert "preliminary_report" in store.case(1).said.review_reasons
 
 
+def test_recoding_does_not_bring_back_a_deleted_case(web, review, store):
+    web.post("/paste", data={"text": COLON})
+
+    def deleted_once_read():
+        case = store.case(1)
+        store.delete(case.number, case.revision)
+        yield case.record
+
+    review.loader.start("report", "again", deleted_once_read(), again=True).result()
+    assert not list(store.cases("report", decided=False)) and not review.loader.jobs[0].failures
+
+
 def test_labels_imply_others_and_must_suit_a_training_file(web, store):
     web.post("/paste?kind=synopsis", data={"text": "Particles: Present. Blasts: 68%, with Auer rods."})
     for label in ("none", "?normal", "a; b", "x" * 81):
