@@ -49,7 +49,8 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "Redis is failing. Answers are still right."}
       - alert: PathcoderMixedModels
-        expr: count(count by (version) (pathcoder_model_info)) > 1
+        # With the GPU overlay, the aspirate service keeps the int8 bundle beside the others' fp16 one.
+        expr: max(count by (precision) (count by (precision, version) (pathcoder_model_info))) > 1
         for: 30m
         labels: {severity: warning}
         annotations: {summary: "A roll to a new bundle has not finished."}

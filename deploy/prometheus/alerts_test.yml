@@ -27,3 +27,17 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "The share of reports with no tumour has moved by over 15 points."}
+
+  - name: fp16 beside int8, as with the GPU overlay, and then a roll that stalls
+    interval: 1m
+    input_series:
+      - {series: 'pathcoder_model_info{version="a", precision="int8"}', values: "1x120"}
+      - {series: 'pathcoder_model_info{version="b", precision="fp16"}', values: "1x120"}
+      - {series: 'pathcoder_model_info{version="c", precision="fp16"}', values: "_x60 1x60"}
+    alert_rule_test:
+      - {eval_time: 55m, alertname: PathcoderMixedModels}
+      - eval_time: 110m
+        alertname: PathcoderMixedModels
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A roll to a new bundle has not finished."}
