@@ -1,24 +1,23 @@
 """How long the work list takes to open with many cases, beside few: python -m benchmarks.review_list"""
 
 import random
-import re
 import statistics
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import click
 
 import pathcoder
+from benchmarks.timing import seconds
 from benchmarks.workload import EXAMPLES, conclude, endless_reports
 from pathcoder import Record
 from pathcoder.review.answer import Answer, Kind, Said
 from pathcoder.review.database import Database
 from pathcoder.review.store import Store
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
-from scripts.processes import Process, fetch
+from scripts.processes import ReviewPage, fetch
 
 _TARGET_SECONDS = 0.3
 _FEW = 100
@@ -60,10 +59,10 @@ def _seconds(samples: dict[Kind, list[Said]], count: int) -> dict[str, float]:
             for number in range(min(_REVIEWED, count // 2)):
                 case = store.case(place * count + number + 1)
                 store.decide(case.number, case.revision, "benchmark", Answer.suggested(case.said))
-        with Process([sys.executable, "-m", "pathcoder", "review", "--db", store.database.path], "http://") as server:
-            (address,) = re.findall(r"http://\S+", server.ready().output())
+        with ReviewPage(store.database.path) as page:
+            address = page.address
             return {
-                name: statistics.median(_timed(address + query) for _ in range(_REPEATS))
+                name: statistics.median(seconds(partial(fetch, address + query)) for _ in range(_REPEATS))
                 for name, query in _VIEWS.items()
             }
 
@@ -78,12 +77,6 @@ def _cases(responses: list[Said], count: int) -> Iterator[tuple[Record, Said]]:
         else:
             said.labels[0].probability = rng.random()
         yield Record(f"S-{number}", "x" * _TEXT_CHARS), said
-
-
-def _timed(address: str) -> float:
-    start = time.perf_counter()
-    fetch(address)
-    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

@@ -2,9 +2,8 @@
 
 import shlex
 import subprocess
-import sys
 
-from scripts.processes import Service
+from scripts.processes import PATHCODER, Service
 
 COMMANDS = [
     ["code", "examples/lung.txt", "examples/reports.jsonl"],
@@ -20,7 +19,7 @@ def main() -> None:
         for command in COMMANDS:
             arguments = [*command, "--server", services.address]
             print(f"$ pathcoder {shlex.join(arguments)}", flush=True)
-            subprocess.run([sys.executable, "-m", "pathcoder", *arguments], check=True)
+            subprocess.run([*PATHCODER, *arguments], check=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -14,11 +15,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 from prometheus_client.parser import text_string_to_metric_families
 
 HOST = "127.0.0.1"
+PATHCODER = (sys.executable, "-m", "pathcoder")
 # Below the ports that the system gives to outgoing connections.
 _BLOCKS = itertools.count(random.randrange(10_000, 28_000, 4), 4)
 
@@ -41,7 +43,7 @@ def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
         time.sleep(0.02)
 
 
-def fetch(url: str) -> str:
+def fetch(url: str | Request) -> str:
     with build_opener(ProxyHandler({})).open(url, timeout=10) as response:
         return str(response.read().decode())
 
@@ -108,7 +110,7 @@ class Service(Process):
         self.port, self.metrics_port = port or free_port(), free_port()
         self.address = f"{HOST}:{self.port}"
         ports = ["--port", self.port, "--metrics-port", self.metrics_port]
-        command = [sys.executable, "-m", "pathcoder", "serve", *name.split(), *ports, *options]
+        command = [*PATHCODER, "serve", *name.split(), *ports, *options]
         super().__init__(command, '"message": "ready"' if name else "all services are ready", env)
 
     def logs(self) -> list[dict[str, Any]]:
@@ -122,6 +124,17 @@ class Service(Process):
         families = text_string_to_metric_families(self.metrics(offset))
         samples = [sample for family in families for sample in family.samples if sample.name == f"pathcoder_{name}"]
         return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+class ReviewPage(Process):
+    """`pathcoder review`."""
+
+    def __init__(self, database: Path, *options: object) -> None:
+        super().__init__([*PATHCODER, "review", "--db", database, *options], "http://")
+
+    @property
+    def address(self) -> str:
+        return str(re.findall(r"http://\S+", self.ready().output())[-1])
 
 
 def gateway(*options: object, env: Mapping[str, str] | None = None, **backends: Sequence[Service]) -> Service:

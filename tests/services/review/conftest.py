@@ -1,6 +1,4 @@
-import re
 import shutil
-import sys
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -11,7 +9,7 @@ from pathcoder.review.app import Review
 from pathcoder.review.catalogue import Catalogue
 from pathcoder.review.database import Database
 from pathcoder.review.store import Store
-from scripts.processes import Process
+from scripts.processes import ReviewPage
 
 BROWSER_FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync", "--no-proxy-server"),
@@ -20,20 +18,10 @@ BROWSER_FLAGS = [
 ]
 
 
-class Server(Process):
-    def __init__(self, database, *options):
-        command = [sys.executable, "-m", "pathcoder", "review", "--db", database, "--reviewer", "first", *options]
-        super().__init__(command, "http://")
-
-    @property
-    def address(self):
-        return re.findall(r"http://\S+", self.ready().output())[-1]
-
-
 @pytest.fixture
 def serve(tmp_path, running):
     """Starts the real command, on the same file as `store`."""
-    return lambda *options: running(Server(tmp_path / "review.db", *options))
+    return lambda *options: running(ReviewPage(tmp_path / "review.db", "--reviewer", "first", *options))
 
 
 @pytest.fixture
