@@ -49,8 +49,9 @@ install-gpu: $(DEVELOPMENT) ## Swap onnxruntime for its CUDA build, and make the
 check-gpu: $(RUNTIME) ## After install-gpu: compare the GPU's answers and speed with the CPU's
 	$(BIN)/python -m benchmarks.gpu --models $(GPU_MODELS) $(REPORTS)
 
-bench: $(DEVELOPMENT) ## Compare throughput with the peers', on REPORTS=FILE or the examples
-	$(BIN)/python -m benchmarks.speed $(REPORTS)
+bench: $(DEVELOPMENT) ## Check the speed targets beside the peers, on REPORTS=FILE or the examples
+	@command -v redis-server >/dev/null || $(MAKE) tools
+	$(BIN)/python -m benchmarks.speed $(REPORTS) $(OPTIONS)
 
 bench-load: $(DEVELOPMENT) tools ## Measure the services under overload and while processes are killed
 	$(BIN)/python -m benchmarks.load $(REPORTS)

@@ -9,8 +9,7 @@ import click
 import psutil
 
 from benchmarks.workload import conclude, endless_reports, report_files
-from pathcoder import connect, load
-from pathcoder.cli.batch import paired
+from pathcoder import connect, load, paired
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
 from scripts.processes import Process, Redis, Service, gateway
 

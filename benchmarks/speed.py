@@ -1,55 +1,121 @@
-"""Throughput and latency with the cache off, beside the peers', in one run."""
+"""Checks the speed targets in one run, beside the peers and with the cache off."""
 
-import itertools
-import statistics
-import time
-from collections.abc import Callable, Sequence
-from functools import partial
+import json
+from dataclasses import asdict, dataclass
+from itertools import islice
+from typing import TextIO
 
 import click
+import numpy as np
 
 import pathcoder
-from benchmarks import peers
-from benchmarks.workload import EXAMPLES, endless_reports, report_files
+from benchmarks import latency
+from benchmarks.throughput import (
+    ASPIRATE,
+    ASPIRATE_BERT,
+    CABERTNET,
+    CABERTNET_INT8,
+    GATEWAY,
+    GATEWAY_ALL,
+    LOCAL,
+    LOCAL_ALL,
+    MT_CNN,
+    MT_CNN_TUNED,
+    Contest,
+)
+from benchmarks.workload import conclude, endless_reports, endless_synopses, report_files, spread
 from scripts.processes import Service
 
 
-def _rate(work: Callable[[Sequence[str]], object], texts: Sequence[str]) -> float:
-    work(texts[: len(texts) // 20 + 1])
-    started = time.perf_counter()
-    work(texts)
-    return len(texts) / (time.perf_counter() - started)
-
-
-def _code(client: pathcoder.Client, findings: Sequence[str], texts: Sequence[str]) -> None:
-    if any(each.HasField("error") for each in client.code_many(texts, findings=findings)):
-        raise click.ClickException("a report failed")
-
-
-def _milliseconds(client: pathcoder.Client, text: str) -> float:
-    started = time.perf_counter()
-    client.code(text)
-    return 1000 * (time.perf_counter() - started)
+@dataclass(frozen=True)
+class Figures:
+    reports_per_second: dict[str, float]
+    synopses_per_second: dict[str, float]
+    unary_p50_ms: float
+    unary_p99_ms: float
+    tenfold_cost: float
+    megabytes: float
+    cache_hit_ms: float
+    cold_start_seconds: float
+    ready_seconds: float
 
 
 @click.command(help=__doc__)
 @report_files
-@click.option("--count", default=600, show_default=True, type=click.IntRange(100), help="Reports for each measurement.")
-def main(files: tuple[str, ...], count: int) -> None:
-    texts = [record.text for record in itertools.islice(endless_reports(files), count)]
-    examples = [record.text for record in pathcoder.read(EXAMPLES / "synopses.jsonl")]
-    synopses = [f"{examples[number % len(examples)]}\nSlide: {number}" for number in range(count)]
-    rates = {"MT-CNN": _rate(peers.mt_cnn(), texts), "caBERTnet": _rate(peers.cabertnet(), texts[:: count // 10])}
-    with Service("", "--no-cache") as services, pathcoder.connect(services.ready().address) as remote:
-        with pathcoder.load() as local:
-            for place, client in (("in process", local), ("through the gateway", remote)):
-                for name, findings in (("laterality only", ["laterality"]), ("all findings", [])):
-                    rates[f"pathcoder {place}, {name}"] = _rate(partial(_code, client, findings), texts)
-        for name, rate in rates.items():
-            print(f"{name}: {rate:.1f} reports/s, {rate / rates['MT-CNN']:.2f} times MT-CNN")
-        print(f"synopses through the gateway: {_rate(lambda some: list(remote.label_many(some)), synopses):.0f}/s")
-        percentiles = statistics.quantiles((_milliseconds(remote, text) for text in texts[:300]), n=100)
-        print(f"unary, all findings: p50 {percentiles[49]:.0f} ms, p99 {percentiles[98]:.0f} ms")
+@click.option("--count", default=250, show_default=True, type=click.IntRange(2), help="Reports in each round.")
+@click.option("--rounds", default=5, show_default=True, type=click.IntRange(1), help="Each figure is their median.")
+@click.option("--json", "output", type=click.File("w"), help="Also write the figures here, for benchmarks.plot.")
+def main(files: tuple[str, ...], count: int, rounds: int, output: TextIO | None) -> None:
+    figures = _measure(files, count, rounds)
+    if output:
+        json.dump(asdict(figures), output, indent=1)
+    conclude(_verdicts(figures))
+
+
+def _measure(files: tuple[str, ...], count: int, rounds: int) -> Figures:
+    reports = list(islice(endless_reports(files), count * rounds))
+    synopses = list(islice(endless_synopses(), count // 2 * rounds))
+    with (
+        Service("", "--no-cache") as services,
+        pathcoder.connect(services.ready().address) as gateway,
+        pathcoder.load() as local,
+    ):
+        click.echo("Building the peers, then timing. This takes a few minutes.", err=True)
+        contest = Contest(local, gateway, rounds)
+        report_rates = contest.reports(reports)
+        _print_rates("reports", report_rates, (MT_CNN, MT_CNN_TUNED, CABERTNET, CABERTNET_INT8))
+        synopsis_rates = contest.synopses(synopses)
+        _print_rates("synopses", synopsis_rates, (ASPIRATE_BERT,))
+        p50, p99 = np.percentile(latency.unary_milliseconds(gateway, spread(reports, 2 * count)), [50, 99]).tolist()
+        tenfold = latency.tenfold_cost(local, spread(reports, 3), rounds)
+        megabytes = latency.megabytes(services)
+    return Figures(
+        report_rates,
+        synopsis_rates,
+        p50,
+        p99,
+        tenfold,
+        megabytes,
+        latency.cache_hit_milliseconds(spread(reports, min(count, 60))),
+        latency.cold_start_seconds(spread(reports, 1)[0], rounds),
+        latency.ready_seconds(min(rounds, 3)),
+    )
+
+
+def _print_rates(unit: str, rates: dict[str, float], peers: tuple[str, ...]) -> None:
+    print(f"\n| | {unit}/s | " + " | ".join(f"times {each}" for each in peers) + " |")
+    print("| --- " * (2 + len(peers)) + "|")
+    for name, rate in sorted(rates.items()):
+        cells = (f"{each:,.0f}" if each >= 10 else f"{each:.3g}" for each in (rate, *(rate / rates[p] for p in peers)))
+        print(f"| {name} | {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def _verdicts(figures: Figures) -> dict[str, bool]:
+    rates = figures.reports_per_second | figures.synopses_per_second
+    floors = [
+        (GATEWAY, MT_CNN, 2),
+        (GATEWAY, MT_CNN_TUNED, 2),
+        (GATEWAY, LOCAL, 0.8),
+        (GATEWAY_ALL, LOCAL_ALL, 0.8),
+        (ASPIRATE, ASPIRATE_BERT, 50),
+    ]
+    ceilings = [
+        ("unary p50, all findings", figures.unary_p50_ms, 20, "ms"),
+        ("unary p99, all findings", figures.unary_p99_ms, 60, "ms"),
+        ("a cache hit in Redis", figures.cache_hit_ms, 2, "ms"),
+        ("`pathcoder code` on one report, from a cold start", figures.cold_start_seconds, 1, "s"),
+        ("all four services ready", figures.ready_seconds, 5, "s"),
+        ("their memory together, after the work above", figures.megabytes, 1000, "MB"),
+        ("a report ten times as long", figures.tenfold_cost, 10, "times the cost"),
+    ]
+    verdicts = {}
+    for ours, theirs, least in floors:
+        ratio = rates[ours] / rates[theirs]
+        verdicts[f"{ours}: {ratio:.2f} times {theirs} (at least {least})"] = ratio >= least
+    for name, value, most, unit in ceilings:
+        verdicts[f"{name}: {value:.2f} {unit} (under {most})"] = value < most
+    return verdicts
 
 
 if __name__ == "__main__":

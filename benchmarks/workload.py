@@ -1,15 +1,20 @@
-"""The reports that the load, fault and GPU benchmarks send, and how they state a verdict."""
+"""The inputs that the benchmarks send, and how they state a verdict."""
 
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from random import Random
 
 import click
 
 from pathcoder import Record, read
+from pathcoder.marrow.synopsis import Synopsis
+from pathcoder_training.marrow.generator import generate_one
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+# Of the twelve in the aspirate paper's synopses.
+_LEAST_FIELDS = 9
 
 report_files = click.argument("files", nargs=-1, type=click.Path(exists=True))
 
@@ -24,6 +29,22 @@ def endless_reports(files: Sequence[str]) -> Iterator[Record]:
 
     # Unlike a generator, this can be shared between threads.
     return map(report, itertools.count())
+
+
+def endless_synopses() -> Iterator[Record]:
+    """Generated ones with most of their fields filled in, as a lab's are."""
+    random = Random(0)
+    texts = (generate_one(random).text for _ in itertools.count())
+    full = (text for text in texts if len(Synopsis(text).fields) >= _LEAST_FIELDS)
+    return (Record(str(number), text) for number, text in enumerate(full))
+
+
+def spread(records: Iterable[Record], count: int) -> list[Record]:
+    """`count` of them, from evenly spaced ranks of length, so that a few cost what all do on average."""
+    ranked = sorted(records, key=lambda record: len(record.text))
+    chosen = [ranked[int((place + 0.5) * len(ranked) / count)] for place in range(count)]
+    Random(0).shuffle(chosen)
+    return chosen
 
 
 def conclude(checks: dict[str, bool]) -> None:
