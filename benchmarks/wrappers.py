@@ -6,14 +6,17 @@ import gzip
 import html
 import io
 import json
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import openpyxl
+from reportlab.pdfgen.canvas import Canvas
 
 # Each report's id and text.
 Reports = Sequence[tuple[str, str]]
 
+_PAGE_LINES, _LINE_CHARS = 64, 100
 _ESCAPES = str.maketrans({"\\": "\\E\\", "|": "\\F\\", "^": "\\S\\", "~": "\\R\\", "&": "\\T\\", "\n": "\\.br\\"})
 
 
@@ -52,9 +55,12 @@ def _ndjson(reports: Reports) -> bytes:
     return _lines([fhir_report(id, presentedForm=[attachment(text.encode(), "text/plain")]) for id, text in reports])
 
 
+def _div(text: str) -> str:
+    return "<div>{}</div>".format(html.escape(text).replace("\n", "<br/>"))
+
+
 def _bundle(reports: Reports) -> bytes:
-    divs = ((id, "<div>{}</div>".format(html.escape(text).replace("\n", "<br/>"))) for id, text in reports)
-    entries = [{"resource": fhir_report(id, text={"status": "additional", "div": div})} for id, div in divs]
+    entries = [{"resource": fhir_report(id, text={"status": "additional", "div": _div(text)})} for id, text in reports]
     return json.dumps({"resourceType": "Bundle", "type": "collection", "entry": entries}, indent=1).encode()
 
 
@@ -72,7 +78,26 @@ def _xlsx(reports: Reports) -> bytes:
     return content.getvalue()
 
 
-# By file name.
+def _pdf(text: str) -> bytes:
+    canvas = Canvas(content := io.BytesIO())
+    lines = [part for line in text.splitlines() for part in textwrap.wrap(line, _LINE_CHARS)]
+    for start in range(0, len(lines), _PAGE_LINES):
+        page = canvas.beginText(20, 800)
+        page.setFont("Helvetica", 9)
+        page.textLines(lines[start : start + _PAGE_LINES])
+        canvas.drawText(page)
+        canvas.showPage()
+    canvas.save()
+    return content.getvalue()
+
+
+# The formats of one report a file, by suffix.
+DOCUMENTS: dict[str, Callable[[str], bytes]] = {
+    ".txt": str.encode,
+    ".html": lambda text: _div(text).encode(),
+    ".pdf": _pdf,
+}
+# The formats of many, by file name.
 WRAPPERS: dict[str, Callable[[Reports], bytes]] = {
     "lines.jsonl": _jsonl,
     "lines.jsonl.gz": lambda reports: gzip.compress(_jsonl(reports)),
