@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
@@ -34,8 +35,7 @@ def fit(
     The part `quick` learns ten times as fast as the rest.
     """
     device = best_device()
-    # cuDNN plans attention anew for each shape, and no two batches have the same.
-    torch.backends.cuda.enable_cudnn_sdp(False)
+    kernels = _attention_kernels(device)
     model.to(device)
     optimizer = _optimizer(model, schedule, quick)
     step, seconds = 0, 0.0
@@ -65,7 +65,7 @@ def fit(
             rate = min((done + 1 / schedule.steps) / schedule.warmup_share, 1, (1 - done) / (1 - schedule.warmup_share))
             for group in optimizer.param_groups:
                 group["lr"] = schedule.learning_rate * rate * group["speed"]
-            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)), sdpa_kernel(kernels):
                 parts = losses({name: value.to(device, non_blocking=True) for name, value in batch.items()})
             torch.stack([part.float() for part in parts.values()]).sum().backward()  # type: ignore[no-untyped-call]
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -102,6 +102,15 @@ def _optimizer(model: nn.Module, schedule: Schedule, quick: nn.Module | None) ->
         kinds[schedule.weight_decay * (each.ndim > 1), 10 if each in hurried else 1].append(each)
     groups = [{"params": some, "weight_decay": decay, "speed": speed} for (decay, speed), some in kinds.items()]
     return torch.optim.AdamW(groups, lr=schedule.learning_rate, betas=(0.9, 0.98), fused=True)
+
+
+def _attention_kernels(device: torch.device) -> list[SDPBackend]:
+    if device.type == "cuda":
+        # Not cuDNN's, which plans anew for each shape, and no two batches have the same.
+        return [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    # With heads this narrow, plain bfloat16 products beat the CPU's fused kernel. The setting holds for CPUs too.
+    torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
+    return [SDPBackend.MATH]
 
 
 def _has_bfloat16(device: torch.device) -> bool:
