@@ -48,6 +48,11 @@ class Encoder(nn.Module):
     def word_vectors(self) -> Tensor:
         return cast(nn.Embedding, self.transformer.get_input_embeddings()).weight
 
+    @property
+    def feed_forward_width(self) -> int:
+        """0 for an architecture that does not state it as BERT does."""
+        return int(getattr(self.transformer.config, "intermediate_size", 0))
+
     def freeze_lower_half(self) -> None:
         """Tuning then takes less time and forgets less."""
         parameters = list(self.parameters())
@@ -60,6 +65,18 @@ class Encoder(nn.Module):
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor | None) -> Tensor:
         hidden: Tensor = self.transformer(input_ids=input_ids, attention_mask=attention_mask)[0]
+        return hidden
+
+    def by_length(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
+        """The same, but a CPU takes rows of like length together, since it pays for every padding token."""
+        if input_ids.is_cuda:
+            return self.forward(input_ids, attention_mask)
+        step = max(input_ids.shape[1] // 12, 8)
+        lengths = -(-attention_mask.sum(dim=1) // step) * step
+        hidden = torch.zeros(*input_ids.shape, self.width)
+        for length in sorted(set(lengths.tolist())):
+            part = (lengths == length, slice(length))
+            hidden[part] = self.forward(input_ids[part], attention_mask[part]).float()
         return hidden
 
 

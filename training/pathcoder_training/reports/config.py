@@ -25,6 +25,9 @@ class Config:
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
     reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))
+    # The neurons that each feed-forward layer then keeps (0 for all), and the training that makes up for the rest.
+    narrowed_width: int = 768
+    recovery: Schedule = field(default_factory=lambda: Schedule(5000, 20, 1.5e-4, weight_decay=0.05))
 
     @classmethod
     def for_tuning(cls, minutes: float, seed: int, learning_rate: float) -> "Config":
@@ -39,7 +42,7 @@ class Config:
         return replace(self, reading=replace(self.reading, steps=min(self.reading.steps, most)))
 
     def overridden(self, path: Path | None) -> "Config":
-        """With the settings of a TOML file, whose tables are the three schedules."""
+        """With the settings of a TOML file, whose tables are the schedules."""
         if path is None:
             return self
         try:

@@ -20,7 +20,7 @@ _TELLS_OF_A_TUMOR = re.compile(
     r"|situ|mass|atypi|mito|[dl]cis|receptor|her|left|right|histol|margin|necro|infiltr",
     re.IGNORECASE,
 )
-_WRITTEN_SHARE = 0.22
+_WRITTEN_SHARE = 0.33
 _LONG_SHARE = 0.25
 _REASSURED_SHARE = 0.35
 

@@ -18,6 +18,7 @@ _SMOOTHING = 0.02
 
 
 class _Outputs(NamedTuple):
+    hidden: Tensor
     mentions: Tensor
     main: Tensor
     links: Tensor
@@ -28,8 +29,13 @@ class _Outputs(NamedTuple):
     taught: Tensor
 
 
-def losses(network: ReportNetwork, batch: Batch, original: ReportNetwork | None = None) -> dict[str, Tensor]:
-    """Given the `original` network, reports that have no codes teach that it should go on reading them as it did."""
+def losses(
+    network: ReportNetwork, batch: Batch, original: ReportNetwork | None = None, teacher: ReportNetwork | None = None
+) -> dict[str, Tensor]:
+    """Given the `original` network, reports that have no codes teach that it should go on reading them as it did.
+
+    Given a `teacher`, the batch's real reports teach its vectors too, since their labels are already known by heart.
+    """
     out = _extract(network, batch)
     contexts, answer_logits = out.contexts, out.answers[batch["asked"][:, 0], batch["asked"][:, 1]].float()
     phrases = _mean_vector(network.coder, batch["description_ids"], batch["description_mask"])
@@ -59,6 +65,10 @@ def losses(network: ReportNetwork, batch: Batch, original: ReportNetwork | None 
         with torch.no_grad():
             before = _extract(original, batch)
         parts["drift"] = _drift(out, before, batch)
+    if teacher and batch["real"].any():
+        with torch.no_grad():
+            wanted = _extract(teacher, batch)
+        parts["imitation"] = _imitation(out, wanted, batch)
     return parts
 
 
@@ -72,14 +82,14 @@ def context_hits(network: ReportNetwork, batch: Batch) -> tuple[Tensor, Tensor]:
 
 
 def _extract(network: ReportNetwork, batch: Batch) -> _Outputs:
-    hidden = network.encoder(batch["ids"], batch["mask"])
+    hidden = network.encoder.by_length(batch["ids"], batch["mask"])
     mentions, main, links, verdicts = (each.float() for each in network.tagger(hidden))
     main = main.masked_fill(batch["mask"] == 0, MASKED)
     rows = batch["tumors"][:, 0]
     anchors = main.detach()[rows].masked_fill(~batch["anchors"], 2 * MASKED).softmax(dim=1)
     questions = _mean_vector(network.encoder, batch["question_ids"], batch["question_mask"])
     answers, sides, contexts, taught = network.answerer(hidden[rows], batch["mask"][rows], anchors[:, None], questions)
-    return _Outputs(mentions, main, links, verdicts, answers[:, 0], sides[:, 0], contexts[:, 0], taught)
+    return _Outputs(hidden, mentions, main, links, verdicts, answers[:, 0], sides[:, 0], contexts[:, 0], taught)
 
 
 def _drift(now: _Outputs, before: _Outputs, batch: Batch) -> Tensor:
@@ -97,6 +107,15 @@ def _drift(now: _Outputs, before: _Outputs, batch: Batch) -> Tensor:
         + functional.cross_entropy(now.verdicts[reports], before.verdicts[reports].softmax(dim=1))
         + 5 * functional.mse_loss(now.contexts[tumors].float(), before.contexts[tumors].float())
     )
+
+
+def _imitation(given: _Outputs, wanted: _Outputs, batch: Batch) -> Tensor:
+    def relative_error(one: Tensor, other: Tensor) -> Tensor:
+        return functional.mse_loss(one.float(), other.float()) / other.float().var()
+
+    tokens, tumors = batch["real"][:, None] & (batch["mask"] > 0), batch["real"][batch["tumors"][:, 0]]
+    hidden = relative_error(given.hidden[tokens], wanted.hidden[tokens])
+    return 6 * (hidden + relative_error(given.contexts[tumors], wanted.contexts[tumors]) if tumors.any() else hidden)
 
 
 def _mean_vector(encoder: Encoder, ids: Tensor, mask: Tensor) -> Tensor:

@@ -106,11 +106,12 @@ def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:
             (0.3, each.span()) for each in _HEADING.finditer(example.text)
         ]
         for tumor in example.tumors:
-            for key, first, later in (("site", 1.0, 0.4), ("histology", 1.0, 0.6), ("laterality", 0.7, 0.1)):
+            # A tumour's name comes again with every lymph node, and would crowd out its site.
+            for key, first, later in (("site", 1.0, 0.4), ("histology", 1.0, 0.15), ("laterality", 0.7, 0.1)):
                 weighted += [
                     (later if place else first, span) for place, span in enumerate(tumor.answers.get(key, ())[:6])
                 ]
-            weighted += [(0.3, span) for span in tumor.mentions]
+            weighted += [(0.08, span) for span in tumor.mentions]
         targets[0] = 0
         for weight, span in sorted(weighted):
             targets[0, tokens.under(span)] = weight
@@ -137,9 +138,9 @@ class ScoredReport:
             )
             scores[0] += jitter.repeat(16)[: len(scores[0])]
             scores[0] -= rng.choice((0, 0, 1, 3))
-            budget = rng.randint(budget // 2, 3 * budget // 2)
+            budget = rng.randint(3 * budget // 4, 3 * budget // 2)
         chosen = diagnosis_passages(scores[0], np.ones(len(scores[0]), dtype=bool), budget)
-        if not rng or rng.random() < 0.7:
+        if not rng or rng.random() < 0.55:
             chosen |= question_passages(scores[1:], ~chosen)
         skipped = np.flatnonzero(np.diff(~chosen, prepend=False, append=False)).reshape(-1, 2).tolist()
         edits = [

@@ -12,20 +12,25 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
+from pathcoder.reports.passages import MAX_WINDOW_TOKENS
 from pathcoder_training.loop import Batch, best_device, fit
+from pathcoder_training.pruning import narrow
 from pathcoder_training.reports.batches import Batcher
 from pathcoder_training.reports.config import Config
 from pathcoder_training.reports.draws import Draws
 from pathcoder_training.reports.example import Example
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.mixer import Mixer
-from pathcoder_training.reports.network import Checkpoint
+from pathcoder_training.reports.network import Checkpoint, ReportNetwork
 from pathcoder_training.reports.objective import context_hits, losses
 from pathcoder_training.reports.picking import asked_keys, score_reports, train_picker
 from pathcoder_training.reports.squad import WORDINGS
 from pathcoder_training.reports.wordings import Wordings
 from pathcoder_training.reports.written import cases
+from pathcoder_training.settings import Schedule
 from pathcoder_training.terminology.tree import Tree
+
+_NARROWING_REPORTS = 300
 
 
 class Trainer:
@@ -59,18 +64,38 @@ class Trainer:
         )
 
     def train_reading(self, dev: Sequence[Example] = ()) -> None:
+        self._train_reading("reading", self._config.reading, dev)
+        self._count_codes()
+
+    def narrow(self, dev: Sequence[Example] = ()) -> None:
+        """Makes the encoder quicker to run, and trains it back to its accuracy."""
+        rng, network, tokenizer = random.Random(self._config.seed), self._checkpoint.network, self._checkpoint.tokenizer
+        real = score_reports(network.picker.eval(), tokenizer, rng.choices(self._real, k=_NARROWING_REPORTS))
+        samples = [each.passages(self._separator, rng) for each in real]
+        samples += [self._mixer.invented(rng) for _ in range(3 * _NARROWING_REPORTS)]
+        sequences = (torch.tensor(tokenizer.encode(each.text).ids[:MAX_WINDOW_TOKENS]) for each in samples)
+        teacher = copy.deepcopy(network).eval().to(best_device())
+        narrow(network.encoder, sequences, self._config.narrowed_width)
+        # It has lost nothing, so it need not learn.
+        network.coder.requires_grad_(False)
+        self._train_reading("recovery", self._config.recovery, dev, teacher)
+
+    def _train_reading(
+        self, stage: str, schedule: Schedule, dev: Sequence[Example], teacher: ReportNetwork | None = None
+    ) -> None:
         config, network, tokenizer = self._config, self._checkpoint.network, self._checkpoint.tokenizer
         picker = network.picker.eval().to(best_device())
         real = score_reports(picker, tokenizer, self._real)
         dev_passages = [each.passages(self._separator) for each in score_reports(picker, tokenizer, dev)]
-        size = config.reading.batch_size
+        size = schedule.batch_size
         for encoder in (network.encoder, network.coder) if self._original else ():
             encoder.freeze_lower_half()
 
         def make_batch(step: int) -> Batch:
-            rng = random.Random(f"reading {config.seed} {step}")
+            rng = random.Random(f"{stage} {config.seed} {step}")
             # Long and short reports take turns, so that little of a batch is padding.
-            if int((step + 1) * config.real_share) > int(step * config.real_share):
+            has_real = int((step + 1) * config.real_share) > int(step * config.real_share)
+            if has_real:
                 examples = [
                     self._mixer.varied(rng, each.passages(self._separator, rng)) for each in rng.choices(real, k=size)
                 ]
@@ -78,7 +103,9 @@ class Trainer:
             else:
                 examples = sorted((self._mixer.invented(rng) for _ in range(6 * size)), key=lambda each: len(each.text))
                 examples = examples[: 4 * size] if rng.random() < 0.5 else examples[4 * size :]
-            return self._batcher(rng, examples, term_count=2 * size)
+            return self._batcher(rng, examples, term_count=2 * size) | {
+                "real": torch.arange(len(examples)) < size * has_real
+            }
 
         scores: dict[str, float] = {}
 
@@ -89,16 +116,15 @@ class Trainer:
         steps = fit(
             network,
             make_batch,
-            partial(losses, network, original=self._original),
-            config.reading,
-            self._folder / "reading.pt",
+            partial(losses, network, original=self._original, teacher=teacher),
+            schedule,
+            self._folder / f"{stage}.pt",
             at_checkpoint if dev else None,
             # A new question is learned mostly here.
             quick=network.answerer if self._original and self._own_questions else None,
         )
-        self._count_codes()
         self._checkpoint.history.append(
-            {"reports": len(real), "steps": steps, "settings": asdict(config), "scores": scores}
+            {"stage": stage, "reports": len(real), "steps": steps, "settings": asdict(config), "scores": scores}
         )
 
     def _count_codes(self) -> None:
