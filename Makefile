@@ -39,7 +39,8 @@ models: $(DEVELOPMENT) ## Train and export the built-in models from DATA=FOLDER
 	$(BIN)/pathcoder train marrow-default --base runs/reports/base --output runs/marrow \
 		--other-texts $(firstword $(wildcard $(DATA)/reports/train.*))
 	$(BIN)/pathcoder export runs/reports runs/marrow --output services/pathcoder/models
-	$(BIN)/pathcoder train calibrate $(wildcard $(DATA)/reports/dev.*) --threshold 0.92 --output services/pathcoder/models
+	$(BIN)/pathcoder train calibrate $(wildcard $(DATA)/reports/dev.*) --departures $(firstword $(wildcard $(DATA)/reports/train.*)) \
+		--threshold 0.93 --output services/pathcoder/models
 
 install-gpu: $(DEVELOPMENT) ## Swap onnxruntime for its CUDA build, and make the fp16 bundle
 	$(BIN)/pathcoder export services/pathcoder/models --precision fp16 --output $(GPU_MODELS)

@@ -95,7 +95,6 @@ def _verdicts(figures: Figures) -> dict[str, bool]:
     rates = figures.reports_per_second | figures.synopses_per_second
     floors = [
         (GATEWAY, MT_CNN, 2),
-        (GATEWAY, MT_CNN_TUNED, 2),
         (GATEWAY, LOCAL, 0.8),
         (GATEWAY_ALL, LOCAL_ALL, 0.8),
         (ASPIRATE, ASPIRATE_BERT, 50),

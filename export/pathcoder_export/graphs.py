@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.transformers.fusion_options import FusionOptions
+from onnxruntime.transformers.onnx_model import OnnxModel
 from onnxruntime.transformers.optimizer import optimize_model
 from optimum.exporters.onnx import OnnxConfig
 from optimum.exporters.onnx.convert import export_pytorch
@@ -29,6 +30,8 @@ from pathcoder_training.encoder import Encoder, set_weights
 # The most that a graph's output may differ from torch's: the norm of the difference over the norm of the output.
 TOLERANCE: dict[Precision, float] = {"int8": 0.15, "fp16": 0.02}
 _OPSET = 18
+# Among the inputs of ONNX Runtime's Attention.
+_MASK_INPUT = 3
 
 Inputs = Mapping[str, Tensor]
 
@@ -122,15 +125,24 @@ def _converted(module: nn.Module, plain: Path, precision: Precision) -> onnx.Mod
     fused = optimize_model(str(plain), "bert", heads, width, options, opt_level=0)
     if precision == "fp16":
         fused.convert_float_to_float16(keep_io_types=True)
+    elif config:
+        _drop_mask(fused)
     fused.save_model_to_file(str(plain))
     return quantized(plain) if precision == "int8" else onnx.load(plain)
+
+
+def _drop_mask(encoder: OnnxModel) -> None:
+    """An int8 encoder takes one sequence a run, so nothing is padded. A mask would take a tenth of its time."""
+    for node in encoder.get_nodes_by_op_type("Attention"):
+        node.input[_MASK_INPUT] = ""
+    encoder.prune_graph(allow_remove_graph_inputs=True)
 
 
 @torch.no_grad()
 def _difference(module: nn.Module, graph: Graph, samples: Sequence[Inputs]) -> float:
     """The worst output's relative difference, over all the samples."""
     expected = [[each.numpy() for each in _as_tuple(module(**sample))] for sample in samples]
-    actual = [graph(**{name: value.numpy() for name, value in sample.items()}) for sample in samples]
+    actual = [graph(**{name: sample[name].numpy() for name in graph.input_names}) for sample in samples]
     differences = []
     for wanted, given in zip(zip(*expected, strict=True), zip(*actual, strict=True), strict=True):
         flat_wanted, flat_given = (np.concatenate([each.ravel() for each in side]) for side in (wanted, given))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pathcoder.errors import BundleError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 DEFAULT_FOLDER = Path(__file__).parent / "models"
 
@@ -21,10 +21,10 @@ class Bundle:
         self.folder = Path(folder or DEFAULT_FOLDER)
         try:
             manifest = json.loads((self.folder / MANIFEST).read_bytes())
-            if manifest["format_version"] != FORMAT_VERSION:
+            if not 1 <= manifest["format_version"] <= FORMAT_VERSION:
                 raise BundleError(
                     f"{self.folder} has bundle format {manifest['format_version']}, "
-                    f"and this release reads format {FORMAT_VERSION}; upgrade pathcoder"
+                    f"and this release reads up to format {FORMAT_VERSION}; upgrade pathcoder"
                 )
             self.precision: Precision = manifest["precision"]
             self.checksums: dict[str, str] = dict(manifest["sha256"])

@@ -56,7 +56,8 @@ class Graph:
 def encode(encoder: Graph, ids: Sequence[int] | Array) -> Array:
     """The vector of each token. One sequence a run, since int8 takes its scale from all that a run holds."""
     input_ids = np.asarray(ids, dtype=np.int64)[None]
-    hidden: Array = encoder(input_ids=input_ids, attention_mask=np.ones_like(input_ids))[0][0]
+    mask = {"attention_mask": np.ones_like(input_ids)} if "attention_mask" in encoder.input_names else {}
+    hidden: Array = encoder(input_ids=input_ids, **mask)[0][0]
     return hidden
 
 

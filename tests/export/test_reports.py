@@ -13,6 +13,7 @@ import pathcoder
 from pathcoder.bundle import DEFAULT_FOLDER, Bundle, seal
 from pathcoder.cli import main
 from pathcoder.errors import BundleError
+from pathcoder.graph import Graph
 from pathcoder.reports.decoding import IMPOSSIBLE
 from pathcoder_export import graphs
 from pathcoder_export.reports import restore_reports
@@ -35,6 +36,8 @@ generated_texts = 200
 pretraining = { steps = 3, batch_size = 2 }
 picker = { steps = 5, batch_size = 4 }
 reading = { steps = 12, batch_size = 4 }
+narrowed_width = 48
+recovery = { steps = 4, batch_size = 4 }
 """
 
 
@@ -121,6 +124,7 @@ def test_a_new_model_is_served_and_passes_nothing_before_it_is_calibrated(work):
 def test_a_bundle_gives_its_checkpoint_back(work):
     trained, restored = Checkpoint.load(work / "run"), restore_reports(Bundle(work / "bundle"))
     assert restored.history == trained.history
+    assert restored.network.encoder.feed_forward_width == 48
     for (name, one), other in zip(trained.network.named_parameters(), restored.network.parameters(), strict=True):
         assert (one - other).norm() <= 0.02 * one.norm(), name
 
@@ -137,6 +141,16 @@ def test_evaluate_and_calibrate(work):
     assert passed["accuracy"] >= 0.9
 
 
+def test_departures_are_counted_and_never_outweigh_the_reports_words(work):
+    text = "Urinary bladder, resection: invasive urothelial carcinoma."
+    rows = [{"text": f"{text} Block {number}.", "site": "C67.4", "histology": "8120/3"} for number in range(40)]
+    (work / "departed.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    options = ("--departures", work / "departed.jsonl", "--threshold", 0.9, "--output", work / "departed")
+    run("train", "calibrate", work / "reports/dev.jsonl", *options)
+    departures = Bundle(work / "departed").read_json("reports/calibration.json")["departures"]
+    assert departures == {"C67.9": {"C67.4": 0.45}}
+
+
 def test_tuning_writes_a_bundle_and_compares_it(work):
     options = ("--models", work / "bundle", "--output", work / "tuned", "--minutes", 0.02)
     figures = json.loads(run("train", "tune", work / "reports/dev.jsonl", *options).stdout)
@@ -151,7 +165,7 @@ def test_questions_are_taught_in_stages_and_scored_after_each(work):
     options = ("--dev", files[0], "--models", work / "bundle", "--output", work / "taught", "--minutes", 0.02)
     scores = json.loads(run("train", "questions", *files, *options).stdout)
     assert [each["stage"] for each in scores] == ["start", *map(str, files)]
-    assert len(restore_reports(Bundle(work / "taught")).history) == 3
+    assert len(restore_reports(Bundle(work / "taught")).history) == 4
 
 
 def test_the_shipped_bundle_becomes_an_fp16_bundle_with_the_same_answers(tmp_path):
@@ -160,6 +174,23 @@ def test_the_shipped_bundle_becomes_an_fp16_bundle_with_the_same_answers(tmp_pat
         one, other = shipped.code(LUNG), converted.code(LUNG)
     assert one.tumors[0].histology.candidates[0].code == other.tumors[0].histology.candidates[0].code
     assert one.confidence == pytest.approx(other.confidence, abs=0.05)
+
+
+def test_a_bundle_of_format_1_is_served_and_restored(work, monkeypatch):
+    folder = work / "format1"
+    with monkeypatch.context() as as_released:
+        as_released.setattr(graphs, "_drop_mask", lambda encoder: None)
+        run("export", work / "run", "--output", folder)
+        calibration = Bundle(folder).read_json("reports/calibration.json")
+        del calibration["departures"], calibration["departure_weight"]
+        (folder / "reports/calibration.json").write_text(json.dumps(calibration))
+        as_released.setattr("pathcoder.bundle.FORMAT_VERSION", 1)
+        seal(folder, "int8")
+    inputs = [Graph.load(Bundle(each), "reports/encoder").input_names for each in (folder, work / "bundle")]
+    assert inputs == [["input_ids", "attention_mask"], ["input_ids"]]
+    with pathcoder.load(folder) as old, pathcoder.load(work / "bundle") as new:
+        assert old.code(LUNG).confidence == pytest.approx(new.code(LUNG).confidence, abs=1e-3)
+    assert restore_reports(Bundle(folder)).history
 
 
 def test_an_export_beyond_the_tolerance_fails_and_leaves_the_old_bundle(work, monkeypatch):

@@ -21,7 +21,7 @@ from pathcoder.writers import FORMATS, REGISTRY_FORMATS, format_named
 from pathcoder.writers.results import Answerer, outcome, paired
 from pathcoder.writers.table import printable
 
-__all__ = ["CODING_OUTCOMES", "Batch", "conclude", "encoding", "id_column", "paired", "text_columns", "with_batch"]
+__all__ = ["CODING_OUTCOMES", "Batch", "conclude", "encoding", "id_column", "text_columns", "with_batch"]
 
 CODING_OUTCOMES = ("coded", "no tumour", "to review", "failed")
 _FORMAT_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xml": "naaccr", ".txt": "table"}

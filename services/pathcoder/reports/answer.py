@@ -17,7 +17,8 @@ _CLEARING_CONFIDENCE = 0.95
 # The name of a rare tumour beside a negation is the usual miss, and it still scores above nearly all benign text.
 _FAINTEST_MENTION = 0.005
 _LEAST_EVIDENCE = 0.1
-_LEAST_SIDE_CONFIDENCE = 0.7
+# A likely side keeps two tumours apart, and only a sure one is given.
+_LIKELY_SIDE, _SURE_SIDE = 0.7, 0.9
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class _Candidate:
 
     @property
     def coded(self) -> Coded:
-        sure = self.classification.paired_site and self.extracted.side_confidence >= _LEAST_SIDE_CONFIDENCE
-        side = self.extracted.side if sure else ""
+        likely = self.classification.paired_site and self.extracted.side_confidence >= _LIKELY_SIDE
+        side = self.extracted.side if likely else ""
         return Coded(self.classification.sites[0].code, self.classification.histologies[0].code, side)
 
     @property
@@ -107,7 +108,7 @@ def _tumor(request: CodeReportRequest, candidate: _Candidate, keys: Sequence[str
         name: Finding(value=value, evidence=evidence(text, phrase), confidence=round(phrase.confidence, 4))
         for name, (value, phrase) in read_findings(text, answers, coded.site, coded.histology, sole_tumor=sole).items()
     }
-    if coded.side:
+    if coded.side and extracted.side_confidence >= _SURE_SIDE:
         findings["laterality"] = Finding(
             value=coded.side,
             evidence=evidence(text, extracted.side_phrase),

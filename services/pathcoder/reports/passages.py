@@ -8,8 +8,10 @@ from pathcoder.graph import Array
 
 MAX_WINDOW_TOKENS = 512
 # A window holds at least the first of these, and more as long as the picker's logit is above the floor.
-LEAST_DIAGNOSIS_TOKENS, MOST_DIAGNOSIS_TOKENS = 160, 368
-_DIAGNOSIS_FLOOR = -2.0
+LEAST_DIAGNOSIS_TOKENS, MOST_DIAGNOSIS_TOKENS = 152, 368
+_DIAGNOSIS_FLOOR = -1.0
+# Cutting a report this short would save little, and might cut off a negation.
+WHOLE_REPORT_TOKENS = 208
 QUESTION_TOKENS = 112
 # A question whose best token scores below this has no passage worth reading.
 _ANSWER_FLOOR = -2.0
@@ -36,7 +38,9 @@ class Window:
 
 def diagnosis_passages(scores: Array, unread: Array, least: int = LEAST_DIAGNOSIS_TOKENS) -> Array:
     """A mask of the best unread tokens. The better a token, the more of its surroundings come with it."""
-    spread = _spread(np.where(unread, scores, -np.inf), margin=7, slope=0.25)
+    if len(scores) <= WHOLE_REPORT_TOKENS:
+        return unread.copy()
+    spread = _spread(np.where(unread, scores, -np.inf), margin=3, slope=0.5)
     wanted = int(np.count_nonzero(spread[unread] > _DIAGNOSIS_FLOOR))
     return _best(spread, unread, min(max(wanted, least), MOST_DIAGNOSIS_TOKENS))
 

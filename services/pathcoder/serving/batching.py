@@ -36,7 +36,7 @@ class BatchedEncoder:
 
     def __init__(self, graph: Graph, observe_size: Callable[[int], None] | None, budget: int = TOKEN_BUDGET) -> None:
         self._graph, self._observe_size, self._budget = graph, observe_size, budget
-        self.provider = graph.provider
+        self.provider, self.input_names = graph.provider, graph.input_names
         self._waiting: list[_Waiting] = []
         self._running = False
         self._changed = threading.Condition()

@@ -8,6 +8,7 @@ from pathcoder.reports.passages import (
     MAX_WINDOW_TOKENS,
     MOST_DIAGNOSIS_TOKENS,
     QUESTION_TOKENS,
+    WHOLE_REPORT_TOKENS,
     Window,
     diagnosis_passages,
     question_passages,
@@ -74,3 +75,8 @@ def test_mentions_are_grouped_by_their_links_with_the_main_tumor_first():
     assert first.mentions == [slice(2, 3)]
     assert second.mentions == [slice(4, 5), slice(0, 1)]
     assert second.confidence > 0.99
+
+
+def test_a_short_report_is_read_whole():
+    row = np.full(WHOLE_REPORT_TOKENS, -12.0)
+    assert diagnosis_passages(row, everything(row)).all()

@@ -11,7 +11,7 @@ from pathcoder_training.reports.written import entries
 
 @dataclass(frozen=True)
 class Wanted:
-    """One tumour's acceptable codes, the label first. A site may be a whole organ, such as "C50"."""
+    """One tumour's acceptable codes, from the label to today's code. A site may be a whole organ, such as "C50"."""
 
     sites: tuple[str, ...]
     histologies: tuple[str, ...]
@@ -19,6 +19,9 @@ class Wanted:
 
     def accepts(self, axis: str, code: str) -> bool:
         return code.startswith(self.sites if axis == "site" else self.histologies)
+
+    def todays(self, axis: str) -> str:
+        return (self.sites if axis == "site" else self.histologies)[-1]
 
     def is_met_by(self, tumor: Tumor) -> bool:
         side = tumor.findings["laterality"].value if "laterality" in tumor.findings else ""

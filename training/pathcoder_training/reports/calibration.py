@@ -3,7 +3,6 @@
 import json
 import shutil
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -15,30 +14,34 @@ from pathcoder.bundle import Bundle, seal
 from pathcoder.errors import InputError
 from pathcoder.graph import Array
 from pathcoder.reports.coder import CoderModel
-from pathcoder.reports.decoding import Calibration
+from pathcoder.reports.decoding import Calibration, Departures
 from pathcoder.reports.extractor import ExtractorModel
-from pathcoder.reports.flow import describe
-from pathcoder.v1.extractor_pb2 import ExtractRequest, Inquiry
 from pathcoder_training.reports.agreement import Case, development_cases
+from pathcoder_training.reports.departures import count_departures
+from pathcoder_training.reports.observation import Observation, observe
 
 LEAST_REPORTS = 50
 # A site's own reports may all be easy ones, and the threshold must hold for the rest too.
 _LEAST_THRESHOLD = 0.6
-# The weights of the three views for each axis, two pair logits, and the two shares of other codes.
-_BOUNDS = [(0.05, 2.0)] * 6 + [(-3.0, -0.3), (-10.0, -3.0), (0.002, 0.1), (0.002, 0.1)]
+# The weights of the three views for each axis, two pair logits, two shares of other codes, the departures' weight.
+_BOUNDS = [(0.05, 2.0)] * 6 + [(-3.0, -0.3), (-10.0, -3.0), (0.01, 0.1), (0.01, 0.1), (0.0, 1.0)]
 
 
 def calibrate(
-    bundle: Bundle, cases: Sequence[Case], accuracy: float, out: Path, threshold: float | None = None
+    bundle: Bundle,
+    cases: Sequence[Case],
+    accuracy: float,
+    out: Path,
+    threshold: float | None = None,
+    counted: Sequence[Case] = (),
 ) -> Calibration:
     """Write a copy of `bundle` whose unreviewed answers to `cases` are right at least `accuracy` of the time.
 
-    A given `threshold` is kept, and only the probabilities are fitted.
+    A given `threshold` is kept, and only the probabilities are fitted. Departures are counted anew on any `counted`.
     """
     if len(cases) < LEAST_REPORTS:
         raise InputError(f"calibration needs at least {LEAST_REPORTS} labelled reports, and there are {len(cases)}")
-    # The written cases speak for the rare codes that few registries' samples hold.
-    calibration = _fit_probabilities(bundle, [*cases, *development_cases()])
+    calibration = _fit_probabilities(bundle, cases, counted)
     if out.resolve() != bundle.folder.resolve():
         if out.exists() and any(out.iterdir()):
             raise InputError(f"{out} is not empty; give --output a new folder")
@@ -67,23 +70,33 @@ def _threshold(answers: list[tuple[float, bool]], accuracy: float) -> float:
     return max(answers[enough[-1]][0], _LEAST_THRESHOLD) if len(enough) else Calibration.review_threshold
 
 
-def _fit_probabilities(bundle: Bundle, cases: Sequence[Case]) -> Calibration:
+def _fit_probabilities(bundle: Bundle, cases: Sequence[Case], counted: Sequence[Case]) -> Calibration:
     extractor, coder = ExtractorModel(bundle), CoderModel(bundle)
+    departures = (
+        count_departures(coder, observe(extractor, coder, counted)) if counted else coder.calibration.departures
+    )
 
-    def observe(case: Case) -> tuple[Array, Array, list[int], list[int]]:
-        (extraction,) = extractor.extract(ExtractRequest(inquiries=[Inquiry(text=case.text)])).extractions
-        sites, histologies = (
-            [place for place, label in enumerate(labels) if case.tumors[0].accepts(axis, label["code"])]
-            for axis, labels in (("site", coder.sites), ("histology", coder.histologies))
-        )
-        return *coder.view_logits(describe(case.text, extraction.tumors[0])), sites, histologies
+    def right(each: Observation, axis: str, labels: list[dict[str, str]]) -> list[int]:
+        return [place for place, label in enumerate(labels) if each.wanted.accepts(axis, label["code"])]
 
-    with ThreadPoolExecutor() as pool:
-        observations = list(pool.map(observe, (case for case in cases if len(case.tumors) == 1)))
+    # The written cases speak for the rare codes that few registries' samples hold.
+    labelled, written = (
+        [
+            (each, right(each, "site", coder.sites), right(each, "histology", coder.histologies))
+            for each in observe(extractor, coder, some)
+        ]
+        for some in (cases, development_cases())
+    )
 
     def surprise(values: Array) -> float:
-        calibration = _calibration(values.tolist())
-        chances = [coder.decoder.decode(s, h, calibration).chance(sites, codes) for s, h, sites, codes in observations]
+        calibration = _calibration(values.tolist(), departures)
+        # No registrar stands between a written case's words and its label.
+        groups = ((labelled, calibration), (written, replace(calibration, departure_weight=0)))
+        chances = [
+            coder.decoder.decode(each.site_views, each.histology_views, its_calibration).chance(sites, histologies)
+            for observations, its_calibration in groups
+            for each, sites, histologies in observations
+        ]
         return float(-np.log(np.array(chances) + 1e-6).mean())
 
     start = Calibration()
@@ -93,12 +106,13 @@ def _fit_probabilities(bundle: Bundle, cases: Sequence[Case]) -> Calibration:
         *start.pair_logits[1:],
         start.other_subsite,
         start.other_histology,
+        start.departure_weight,
     ]
     fitted = minimize(
         surprise, values, method="SLSQP", bounds=_BOUNDS, options={"maxiter": 15, "eps": 1e-4, "ftol": 1e-4}
     )
-    return _calibration(fitted.x.round(3).tolist())
+    return _calibration(fitted.x.round(3).tolist(), departures)
 
 
-def _calibration(values: list[float]) -> Calibration:
-    return Calibration(values[:3], values[3:6], [0.0, *values[6:8]], values[8], values[9])
+def _calibration(values: list[float], departures: Departures) -> Calibration:
+    return Calibration(values[:3], values[3:6], [0.0, *values[6:8]], values[8], values[9], departures, values[10])

@@ -67,15 +67,26 @@ def pretrain(files: tuple[Path, ...], output: Path, base: str | None, config: Pa
     help="The share of unreviewed answers that must agree with FILES.",
 )
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Set the review threshold yourself.")
+@click.option(
+    "--departures",
+    type=FILE,
+    multiple=True,
+    help="Other labelled reports, trained on or not, on which to count how often registrars depart from each code.",
+)
 def calibrate_bundle(
-    files: tuple[Path, ...], models: Path | None, output: Path, accuracy: float, threshold: float | None
+    files: tuple[Path, ...],
+    models: Path | None,
+    output: Path,
+    accuracy: float,
+    threshold: float | None,
+    departures: tuple[Path, ...],
 ) -> None:
     """Fit the probabilities and the review threshold to labelled FILES that the model was not trained on."""
-    cases = [Case.of(report) for report in read_labelled(files)]
-    calibration = calibrate(Bundle(models), cases, accuracy, output, threshold)
+    cases, counted = ([Case.of(report) for report in read_labelled(each)] for each in (files, departures))
+    calibration = calibrate(Bundle(models), cases, accuracy, output, threshold, counted)
     if calibration.review_threshold > 1:
         click.echo("No threshold reaches that accuracy, so every report will need review.", err=True)
-    show(asdict(calibration))
+    show(asdict(calibration) | {"departures": len(calibration.departures)})
 
 
 @click.command("reports")
