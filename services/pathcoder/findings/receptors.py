@@ -21,7 +21,11 @@ RESULT = re.compile(
 )
 PERCENT = re.compile(r"(?P<under>< ?|less than |under )?(?<![\d.])(?P<share>\d{1,3}(?:\.\d)?) ?%")
 HER2_SCORE = re.compile(r"(?<![\d.])([0-3]) ?\+|\bscore(?: of)?[ :=+]{0,3}([0-3])\b\+?|(?:[:(] ?|^)(0)(?![\d%]|\.\d)")
-SIGN = re.compile(r"(?: receptors?)?[ :]{0,3}\(?([+-])(?=\)|[,;.]| (?:er|pr|her|and)| ?$|(?<=\+) )\)?")
+# A dash that leads to a result is no minus, even where a transcription put a full stop at the line's end.
+SIGN = re.compile(
+    r"(?: receptors?)?[ :]{0,3}\(?(?!-\. ?(?:pos|neg|equiv)[a-z]*\b(?! (?:staining )?for))"
+    r"([+-])(?=\)|[,;.]| (?:er|pr|her|and)| ?$|(?<=\+) )\)?"
+)
 _ALLRED = re.compile(r"(?:allred|quick)(?: score)?[ :=]{0,3}([0-8])(?! ?\+)|\b([0-8])/8\b")
 _LEADS = re.compile(r"\.? (?:staining )?for\b")
 DENIAL = (

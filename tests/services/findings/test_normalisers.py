@@ -65,6 +65,8 @@ def test_phrase_gives_its_value(normalise, phrase, value):
         ("pgr <1%", None, "negative"),
         ("er allred 7/8", "positive", None),
         ("er pending", None, None),
+        ("estrogen receptor -. positive", "positive", None),
+        ("er-. positive for pr", "negative", "positive"),
     ],
 )
 def test_each_hormone_marker_takes_its_own_result(phrase, er, pr):
