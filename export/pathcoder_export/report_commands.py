@@ -15,6 +15,7 @@ from pathcoder.errors import InputError
 from pathcoder.reports.decoding import Calibration
 from pathcoder_export.reports import export_reports, restore_reports
 from pathcoder_export.staging import require_new, staged_bundle
+from pathcoder_training.encoder import blend_weights
 from pathcoder_training.options import FILE, FOLDER, POSITIVE, models_option, seed_option, show
 from pathcoder_training.reports import evaluation
 from pathcoder_training.reports.agreement import Case, development_cases
@@ -28,6 +29,14 @@ from pathcoder_training.reports.training import Trainer
 
 _HELD_ASIDE_SHARE = 0.2
 _LEAST_REPORTS = 10
+_EPOCHS = 8
+# The picker has no new question to learn here, and each passage that it moves can tip a close call.
+_PICKER_STEPS, _PICKER_RATE = 200, 3e-4
+# Stopping short of the tuned weights keeps what many cases taught, and undoes most of what a stray label did.
+_TUNED_SHARE = 0.65
+# The reports that the model gets wrong are few, and are all that it has to learn.
+_MISTAKES_SHARE = 0.4
+_MOST_REPEATS = 8
 # The development cases move by about this much from one run to the next.
 _NOISE = 0.015
 
@@ -55,11 +64,17 @@ def tune(files: tuple[Path, ...], models: Path | None, output: Path, minutes: fl
         checkpoint = restore_reports(source)
         supervisor = Supervisor(checkpoint.labels, None)
         examples = [supervisor.locate(report) for report in reports[held:]]
+        met = _met(models, [Case.of(report) for report in reports[held:]])
         # A few hundred reports are learned by heart long before the time is up.
-        _train(checkpoint, examples, Config.for_tuning(minutes, seed, 4e-5).within_epochs(8, len(examples)))
+        config = Config.for_tuning(minutes, seed, 6e-5).within_epochs(_EPOCHS, len(examples))
+        config = replace(config, picker=replace(config.picker, steps=_PICKER_STEPS, learning_rate=_PICKER_RATE))
+        _train(checkpoint, _with_mistakes_repeated(examples, met), config)
+        blend_weights(checkpoint.network, restore_reports(source).network, _TUNED_SHARE)
         _export(checkpoint, source, folder)
     sets = {"held_aside": [Case.of(report) for report in reports[:held]], "development": development_cases()}
-    before, after = ({name: _accuracy(each, cases) for name, cases in sets.items()} for each in (models, output))
+    before, after = (
+        {name: evaluation.share(_met(each, cases)) or 0.0 for name, cases in sets.items()} for each in (models, output)
+    )
     worse = after["held_aside"] < before["held_aside"] or after["development"] < before["development"] - _NOISE
     show({"trained_on": len(examples), "held_aside": held, "before": before, "after": after, "worse": worse})
     if worse:
@@ -94,6 +109,12 @@ def teach(files: tuple[Path, ...], dev: Path, models: Path | None, output: Path,
     show(scores)
 
 
+def _with_mistakes_repeated(examples: list[Example], met: Sequence[bool]) -> list[Example]:
+    mistakes = [example for example, right in zip(examples, met, strict=True) if not right]
+    wanted = sum(met) * _MISTAKES_SHARE / (1 - _MISTAKES_SHARE)
+    return examples + mistakes * (min(round(wanted / max(len(mistakes), 1)), _MOST_REPEATS) - 1)
+
+
 def _train(checkpoint: Checkpoint, examples: Sequence[Example], config: Config) -> None:
     torch.manual_seed(config.seed)
     with tempfile.TemporaryDirectory() as scratch:
@@ -107,10 +128,10 @@ def _export(checkpoint: Checkpoint, source: Bundle, folder: Path) -> None:
     seal(folder, source.precision)
 
 
-def _accuracy(models: Path | None, cases: Sequence[Case]) -> float:
+def _met(models: Path | None, cases: Sequence[Case]) -> list[bool]:
     with pathcoder.load(models) as client:
         responses = client.code_many(case.text for case in cases)
-        return evaluation.share(case.is_met_by(each) for case, each in zip(cases, responses, strict=True)) or 0.0
+        return [case.is_met_by(each) for case, each in zip(cases, responses, strict=True)]
 
 
 TRAIN_COMMANDS = (tune, teach)

@@ -113,3 +113,9 @@ def set_weights(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
         for name, parameter in model.named_parameters():
             parameter.copy_(weights[name])
     model.eval()
+
+
+@torch.no_grad()
+def blend_weights(model: nn.Module, other: nn.Module, own_share: float) -> None:
+    for own, others in zip(model.parameters(), other.parameters(), strict=True):
+        own.lerp_(others.to(own.device), 1 - own_share)
