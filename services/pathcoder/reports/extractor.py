@@ -10,7 +10,13 @@ from pathcoder.bundle import Bundle
 from pathcoder.graph import Array, Device, Graph, encode, sigmoid, softmax
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.reports.mentions import MAX_TUMORS, best_run, group_mentions, runs
-from pathcoder.reports.passages import MOST_DIAGNOSIS_TOKENS, Window, diagnosis_passages, question_passages
+from pathcoder.reports.passages import (
+    LEAST_DIAGNOSIS_TOKENS,
+    MOST_DIAGNOSIS_TOKENS,
+    Window,
+    diagnosis_passages,
+    question_passages,
+)
 from pathcoder.reports.questions import CORE_QUESTIONS, SIDES, VERDICTS
 from pathcoder.timing import stage
 from pathcoder.v1 import extractor_pb2 as pb
@@ -20,6 +26,8 @@ _MAX_WINDOWS = 8
 # The picker's logits: a report is not cleared until all above the first is read, nor coded with the second unread.
 _MIGHT_BE_DIAGNOSIS = -5.0
 _LOOKS_LIKE_DIAGNOSIS = 1.0
+# Short passages do for a plain cancer. Anything less sure may hang on a negation or a heading that they cut off.
+_PLAIN_TUMOR = 0.99
 _MASKED = -1e4
 
 
@@ -100,10 +108,16 @@ class ExtractorModel:
         """The reading that decides, and whether diagnoses were left out of it."""
         (scores,) = self._picker(ids=ids[None], question_bags=question_bags(questions))[0]
         diagnosis_scores, question_scores = scores[0], scores[1 + len(CORE_QUESTIONS) :]
-        read = diagnosis_passages(diagnosis_scores, np.ones(len(ids), dtype=bool))
-        if len(question_scores):
-            read |= question_passages(question_scores, ~read)
+        everything = np.ones(len(ids), dtype=bool)
+
+        def passages(least: int) -> Array:
+            chosen = diagnosis_passages(diagnosis_scores, everything, least)
+            return chosen | question_passages(question_scores, ~chosen) if len(question_scores) else chosen
+
+        read = passages(LEAST_DIAGNOSIS_TOKENS)
         first = self._read_window(ids, read)
+        if first.verdict["tumor"] < _PLAIN_TUMOR and ((wider := passages(MOST_DIAGNOSIS_TOKENS)) & ~read).any():
+            read, first = wider, self._read_window(ids, wider)
         if first.has_tumor:
             return first, bool((diagnosis_scores[~read] > _LOOKS_LIKE_DIAGNOSIS).any())
         for _ in range(_MAX_WINDOWS - 1):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import pathcoder
 from pathcoder.bundle import Bundle
 from pathcoder.reports.coder import CoderModel
+from pathcoder.reports.passages import LEAST_DIAGNOSIS_TOKENS, MOST_DIAGNOSIS_TOKENS, Window
 from pathcoder.v1.coder_pb2 import ClassifyRequest, Description
 
 LUNG = "FINAL DIAGNOSIS: Lung, right lower lobe, lobectomy: Invasive squamous cell carcinoma. Margins are free."
@@ -109,6 +110,20 @@ def test_one_cancer_among_many_benign_parts_is_found(client):
     parts = [f"{number}. Prostate, core {number}: Benign prostatic tissue. No carcinoma." for number in range(1, 60)]
     parts[41] = "42. Prostate, core 42: Adenocarcinoma, Gleason score 3+3=6."
     assert codes(client.code("\n".join(parts))) == [("C61.9", "8140/3")]
+
+
+@pytest.mark.parametrize(("diagnosis", "plain"), [(LUNG, True), ("Stomach, biopsy: gastritis. No carcinoma.", False)])
+def test_only_a_plain_cancer_is_judged_by_short_passages(client, monkeypatch, diagnosis, plain):
+    windows, make = [], Window.of
+    monkeypatch.setattr(Window, "of", lambda ids, chosen, *ends: windows.append(chosen) or make(ids, chosen, *ends))
+    response = client.code(f"{filler(2000)}{diagnosis}\n{filler(2000)}", findings=["laterality"])
+    assert bool(response.tumors) == plain
+    assert windows[0].sum() == LEAST_DIAGNOSIS_TOKENS
+    if plain:
+        assert len(windows) == 1
+    else:
+        assert windows[1].sum() == MOST_DIAGNOSIS_TOKENS
+        assert windows[1][windows[0]].all()
 
 
 def test_capitals_and_wrapping_change_nothing(client):

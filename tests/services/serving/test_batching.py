@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pathcoder.bundle import Bundle
+from pathcoder.bundle import Bundle, seal
 from pathcoder.graph import Graph, encode
 from pathcoder.serving.batching import BatchedEncoder, batch_encoders, plan_batches
 from pathcoder.serving.schema import rpc_of
 from pathcoder.serving.tasks import MODELS
-from pathcoder_export.graphs import export_encoder
-from pathcoder_export.reports import restore_reports
+from pathcoder_export.marrow import export_marrow, restore_marrow
+from pathcoder_export.reports import export_reports, restore_reports
 from scripts.processes import wait_until
 
 
@@ -29,11 +29,17 @@ def test_batches_hold_each_sequence_once_by_length_and_within_the_padded_budget(
 
 
 @pytest.fixture(scope="module")
-def fp16_encoder(tmp_path_factory):
-    """The shipped coder's encoder as a GPU would run it."""
-    path = tmp_path_factory.mktemp("fp16") / "coder.onnx"
-    export_encoder(restore_reports(Bundle()).network.coder, [range(100, 120)], path, "fp16")
-    return Graph(path.read_bytes())
+def fp16_bundle(tmp_path_factory):
+    """The shipped models as a GPU would run them."""
+    folder = tmp_path_factory.mktemp("fp16")
+    export_reports(restore_reports(Bundle()), folder, "fp16")
+    export_marrow(restore_marrow(Bundle()), folder, "fp16")
+    return seal(folder, "fp16")
+
+
+@pytest.fixture(scope="module")
+def fp16_encoder(fp16_bundle):
+    return Graph.load(fp16_bundle, "reports/coder")
 
 
 def test_sequences_that_wait_together_run_together_and_padding_changes_nothing(fp16_encoder):
@@ -62,8 +68,8 @@ def test_a_failed_run_reaches_its_caller_and_the_next_one_works(fp16_encoder):
 
 
 @pytest.mark.parametrize("kind", MODELS.values(), ids=MODELS)
-def test_every_model_runs_its_encoder_through_the_batcher(kind):
-    model, sizes = kind.load(Bundle(), "cpu"), []
+def test_every_model_runs_its_encoder_through_the_batcher(kind, fp16_bundle):
+    model, sizes = kind.load(fp16_bundle, "cpu"), []
     request = rpc_of(kind).request_type(**{kind.inputs: [kind.sample]})
     expected = getattr(model, kind.method)(request)
 
