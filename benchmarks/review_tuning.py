@@ -7,7 +7,6 @@ reviewer. The decisions go into a real database, from which `pathcoder train tun
 import json
 import random
 import subprocess
-import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
@@ -25,6 +24,7 @@ from pathcoder.review.worklist import WorkList
 from pathcoder_training.options import models_option
 from pathcoder_training.reports.agreement import Case
 from pathcoder_training.reports.labelled import LabelledReport, read_labelled
+from scripts.processes import PATHCODER
 
 
 @click.command()
@@ -54,7 +54,7 @@ def main(file: Path, reviewed: int, others: int, minutes: float, seed: int, mode
         print(f"{WorkList(database).totals('report')['corrected']} of {reviewed} reports were corrected", flush=True)
         options = ["--output", str(tuned), "--minutes", str(minutes), "--seed", str(seed)]
         options += ["--models", str(models)] if models else []
-        command = [sys.executable, "-m", "pathcoder", "train", "tune", str(database.path), *options]
+        command = [*PATHCODER, "train", "tune", str(database.path), *options]
         verdict = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         print(f"pathcoder train tune: {verdict}", flush=True)
         gains = [_compare(name, some, models, tuned) for name, some in sets.items() if some]
@@ -71,8 +71,8 @@ def _review(store: Store, reports: Sequence[LabelledReport], models: Path | None
     for report, case in zip(reports, store.cases("report", decided=False), strict=True):
         tumor, tumors = next(iter(case.answer.tumors), TumorAnswer()), []
         for wanted in Case.of(report).tumors:
-            site = tumor.site if wanted.accepts("site", tumor.site) else wanted.sites[-1]
-            histology = tumor.histology if wanted.accepts("histology", tumor.histology) else wanted.histologies[-1]
+            site = tumor.site if wanted.accepts("site", tumor.site) else wanted.todays("site")
+            histology = tumor.histology if wanted.accepts("histology", tumor.histology) else wanted.todays("histology")
             tumors.append(replace(tumor, site=site, histology=histology))
         store.decide(case.number, case.revision, "labels", Answer(tuple(tumors)))
 

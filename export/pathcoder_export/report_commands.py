@@ -1,5 +1,6 @@
 """The report models' commands that train from a bundle's weights."""
 
+import copy
 import random
 import tempfile
 from collections.abc import Sequence
@@ -68,8 +69,9 @@ def tune(files: tuple[Path, ...], models: Path | None, output: Path, minutes: fl
         # A few hundred reports are learned by heart long before the time is up.
         config = Config.for_tuning(minutes, seed, 6e-5).within_epochs(_EPOCHS, len(examples))
         config = replace(config, picker=replace(config.picker, steps=_PICKER_STEPS, learning_rate=_PICKER_RATE))
+        untuned = copy.deepcopy(checkpoint.network)
         _train(checkpoint, _with_mistakes_repeated(examples, met), config)
-        blend_weights(checkpoint.network, restore_reports(source).network, _TUNED_SHARE)
+        blend_weights(checkpoint.network, untuned, _TUNED_SHARE)
         _export(checkpoint, source, folder)
     sets = {"held_aside": [Case.of(report) for report in reports[:held]], "development": development_cases()}
     before, after = (

@@ -15,7 +15,7 @@ from pathcoder.reports.passages import (
     MOST_DIAGNOSIS_TOKENS,
     Window,
     diagnosis_passages,
-    question_passages,
+    first_passages,
 )
 from pathcoder.reports.questions import CORE_QUESTIONS, SIDES, VERDICTS
 from pathcoder.timing import stage
@@ -108,16 +108,12 @@ class ExtractorModel:
         """The reading that decides, and whether diagnoses were left out of it."""
         (scores,) = self._picker(ids=ids[None], question_bags=question_bags(questions))[0]
         diagnosis_scores, question_scores = scores[0], scores[1 + len(CORE_QUESTIONS) :]
-        everything = np.ones(len(ids), dtype=bool)
-
-        def passages(least: int) -> Array:
-            chosen = diagnosis_passages(diagnosis_scores, everything, least)
-            return chosen | question_passages(question_scores, ~chosen) if len(question_scores) else chosen
-
-        read = passages(LEAST_DIAGNOSIS_TOKENS)
+        read = first_passages(diagnosis_scores, question_scores, LEAST_DIAGNOSIS_TOKENS)
         first = self._read_window(ids, read)
-        if first.verdict["tumor"] < _PLAIN_TUMOR and ((wider := passages(MOST_DIAGNOSIS_TOKENS)) & ~read).any():
-            read, first = wider, self._read_window(ids, wider)
+        if first.verdict["tumor"] < _PLAIN_TUMOR:
+            wider = first_passages(diagnosis_scores, question_scores, MOST_DIAGNOSIS_TOKENS)
+            if (wider & ~read).any():
+                read, first = wider, self._read_window(ids, wider)
         if first.has_tumor:
             return first, bool((diagnosis_scores[~read] > _LOOKS_LIKE_DIAGNOSIS).any())
         for _ in range(_MAX_WINDOWS - 1):

@@ -36,6 +36,12 @@ class Window:
         return cls(window_ids, sources)
 
 
+def first_passages(diagnosis_scores: Array, question_scores: Array, least: int) -> Array:
+    """A mask of a report's first window: the diagnosis, then the answers to any questions."""
+    chosen = diagnosis_passages(diagnosis_scores, np.ones(len(diagnosis_scores), dtype=bool), least)
+    return chosen | question_passages(question_scores, ~chosen) if len(question_scores) else chosen
+
+
 def diagnosis_passages(scores: Array, unread: Array, least: int = LEAST_DIAGNOSIS_TOKENS) -> Array:
     """A mask of the best unread tokens. The better a token, the more of its surroundings come with it."""
     if len(scores) <= WHOLE_REPORT_TOKENS:

@@ -4,12 +4,12 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from pathcoder.phrase import Span
 from pathcoder.v1.common_pb2 import Candidate, Evidence
 from pathcoder.v1.gateway_pb2 import CodeReportResponse, Coding, Finding, Label, LabelSynopsisResponse, Tumor
 
 Kind = Literal["report", "synopsis"]
 Said = CodeReportResponse | LabelSynopsisResponse
-Span = tuple[int, int]
 
 KINDS: tuple[Kind, ...] = ("report", "synopsis")
 AXES = ("site", "histology")

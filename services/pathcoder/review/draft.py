@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from pathcoder.errors import InputError
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.marrow.labels import implied_by
+from pathcoder.phrase import Span
 from pathcoder.reports.primaries import Coded
 from pathcoder.reports.reportable import reportable
-from pathcoder.review.answer import AXES, Answer, Span, TumorAnswer
+from pathcoder.review.answer import AXES, Answer, TumorAnswer
 from pathcoder.review.catalogue import CODE_SHAPES, UNLISTED, Catalogue
 from pathcoder.review.store import Case
 

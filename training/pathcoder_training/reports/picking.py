@@ -15,7 +15,7 @@ from torch.nn import functional
 from pathcoder.findings import QUESTIONS
 from pathcoder.graph import Array
 from pathcoder.reports.extractor import question_bags
-from pathcoder.reports.passages import LEAST_DIAGNOSIS_TOKENS, diagnosis_passages, question_passages
+from pathcoder.reports.passages import LEAST_DIAGNOSIS_TOKENS, first_passages
 from pathcoder.reports.questions import CORE_QUESTIONS
 from pathcoder_training.encoder import padded
 from pathcoder_training.loop import Batch, fit
@@ -139,9 +139,8 @@ class ScoredReport:
             scores[0] += jitter.repeat(16)[: len(scores[0])]
             scores[0] -= rng.choice((0, 0, 1, 3))
             budget = rng.randint(3 * budget // 4, 3 * budget // 2)
-        chosen = diagnosis_passages(scores[0], np.ones(len(scores[0]), dtype=bool), budget)
-        if not rng or rng.random() < 0.55:
-            chosen |= question_passages(scores[1:], ~chosen)
+        question_scores = scores[1:] if not rng or rng.random() < 0.55 else scores[:0]
+        chosen = first_passages(scores[0], question_scores, budget)
         skipped = np.flatnonzero(np.diff(~chosen, prepend=False, append=False)).reshape(-1, 2).tolist()
         edits = [
             (
