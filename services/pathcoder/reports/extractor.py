@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
 from pathcoder.graph import Array, Device, Graph, encode, sigmoid, softmax
@@ -18,6 +18,7 @@ from pathcoder.reports.passages import (
     first_passages,
 )
 from pathcoder.reports.questions import CORE_QUESTIONS, SIDES, VERDICTS
+from pathcoder.reports.tokens import ReportTokenizer, Tokens
 from pathcoder.timing import stage
 from pathcoder.v1 import extractor_pb2 as pb
 
@@ -54,6 +55,7 @@ class ExtractorModel:
         self._opener, self._separator = self._tokenizer.encode("").ids
         # A report that spells "[SEP]" is still only text.
         self._tokenizer.encode_special_tokens = True
+        self._tokenize = ReportTokenizer(self._tokenizer)
         # cuDNN plans a convolution anew for each length of report, which takes a hundred times as long as running it.
         self._picker = Graph.load(bundle, "reports/picker", "cpu")
         self._encoder, self._tagger, self._answerer = (
@@ -68,13 +70,12 @@ class ExtractorModel:
     def _extract(self, inquiry: pb.Inquiry) -> pb.Extraction:
         text = inquiry.text
         with stage("tokenize"):
-            # The batch call releases the GIL.
-            (tokens,) = self._tokenizer.encode_batch([text], add_special_tokens=False)
-        if not len(tokens):
+            tokens = self._tokenize(text)
+        if not len(tokens.ids):
             return pb.Extraction(verdict=pb.Verdict(no_diagnosis=1), tumors=[pb.ExtractedTumor()])
         with stage("inference"):
             questions = [self._question(each) for each in (*CORE_QUESTIONS.values(), *inquiry.questions)]
-            reading, unread = self._read_report(np.array(tokens.ids), [ids for ids, _ in questions])
+            reading, unread = self._read_report(tokens.ids, [ids for ids, _ in questions])
             groups = group_mentions(reading.mention_logits, reading.main_logits, reading.links)
             anchors = np.stack([group.anchor(reading.main_logits) for group in groups[:MAX_TUMORS]])
             (answer_logits,), (side_logits,), (contexts,), taught_logits = self._answerer(
@@ -84,7 +85,7 @@ class ExtractorModel:
                 questions=np.stack([vector for _, vector in questions]),
             )
         answer_logits = np.where(reading.window.sources >= 0, answer_logits, _MASKED)
-        spans = _SpanFinder(text, tokens, reading.window)
+        spans = _SpanFinder(tokens, reading.window)
         tumors = []
         core = len(CORE_QUESTIONS)
         for group, logits, sides, context in zip(groups, answer_logits, softmax(side_logits), contexts, strict=False):
@@ -151,14 +152,12 @@ def question_bags(questions: list[Array]) -> Array:
 class _SpanFinder:
     """Maps runs of a window's tokens back to the report's characters."""
 
-    text: str
-    tokens: Encoding
+    tokens: Tokens
     window: Window
 
     def span(self, logits: Array, run: slice, weight: float = 1.0) -> pb.Span:
         first, last = (int(self.window.sources[place]) for place in (run.start, run.stop - 1))
-        start = self.tokens.word_to_chars(self.tokens.token_to_word(first))[0]
-        end = self.tokens.word_to_chars(self.tokens.token_to_word(last))[1]
+        start, end = self.tokens.word_around(first)[0], self.tokens.word_around(last)[1]
         confidence = weight * float(sigmoid(logits[run].mean()))
         return pb.Span(start=start, end=min(end, start + MAX_EVIDENCE_CHARS), confidence=confidence)
 
