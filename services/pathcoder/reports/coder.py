@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.graph import Array, Device, Graph, encode
+from pathcoder.graph import Array, Device, Graph, encode, softmax
 from pathcoder.reports.decoding import IMPOSSIBLE, Calibration, Decoder, best
 from pathcoder.timing import stage
 from pathcoder.v1 import coder_pb2 as pb
@@ -17,6 +17,8 @@ MAX_DESCRIPTION_TOKENS = 80
 CANDIDATE_COUNT = 5
 # The classifier gives an opinion from each of these views of a tumour.
 VIEWS = ("phrases and context", "context", "phrases")
+# Once the context gives a site and a histology this chance, the phrases do not change the codes, so they go unread.
+_SURE_CONTEXT = 0.8
 
 
 def description_text(site: str, histology: str) -> str:
@@ -31,6 +33,7 @@ class CoderModel:
         self._encoder = Graph.load(bundle, "reports/coder", device)
         self._classifier = Graph.load(bundle, "reports/classifier", device)
         self.provider = self._encoder.provider
+        self._nothing = np.zeros_like(self._phrases(self._tokenizer.encode("").ids))
         labels = bundle.read_json("reports/labels.json")
         self.sites, self.histologies = labels["sites"], labels["histologies"]
         pairs = np.load(io.BytesIO(bundle.read("reports/pairs.npz")))
@@ -45,21 +48,29 @@ class CoderModel:
         )
 
     def view_logits(self, description: pb.Description) -> tuple[Array, Array]:
-        """The logits of the sites and of the histologies, with a row for each of VIEWS."""
+        """The logits of the sites and of the histologies, with a row for each of VIEWS. One view may stand for all."""
+        nothing = self._nothing
+        if len(description.context) not in (0, nothing.nbytes):
+            raise InputError("the context is not from the extractor of this model version")
         with stage("tokenize"):
             ids = self._tokenizer.encode(description_text(description.site, description.histology)).ids
         with stage("inference"):
-            phrases = encode(self._encoder, ids).mean(axis=0)
-            nothing = np.zeros_like(phrases)
-            if len(description.context) not in (0, phrases.nbytes):
-                raise InputError("the context is not from the extractor of this model version")
-            if description.context:
-                context = np.frombuffer(description.context, dtype="<f4")
-                views = [(phrases, context), (nothing, context), (phrases, nothing)]
-            else:
-                views = [(phrases, nothing)] * len(VIEWS)
-            sites, histologies = self._classifier(views=np.array([np.concatenate(view) for view in views]))
-        return sites, histologies
+            if not description.context:
+                return self._judge((self._phrases(ids), nothing))
+            context = np.frombuffer(description.context, dtype="<f4")
+            alone = self._judge((nothing, context))
+            if min(softmax(axis[0]).max() for axis in alone) > _SURE_CONTEXT:
+                return alone
+            phrases = self._phrases(ids)
+            return self._judge((phrases, context), (nothing, context), (phrases, nothing))
+
+    def _phrases(self, ids: list[int]) -> Array:
+        return np.asarray(encode(self._encoder, ids).mean(axis=0))
+
+    def _judge(self, *views: tuple[Array, Array]) -> tuple[Array, Array]:
+        sites, histologies = self._classifier(views=np.array(views).reshape(len(views), -1))
+        copies = len(VIEWS) // len(views)
+        return sites.repeat(copies, axis=0), histologies.repeat(copies, axis=0)
 
     def _classify(self, description: pb.Description) -> pb.Classification:
         decoded = self.decoder.decode(*self.view_logits(description), self.calibration)

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 import pathcoder
 from pathcoder.bundle import Bundle
 from pathcoder.reports.coder import CoderModel
+from pathcoder.reports.extractor import ExtractorModel
 from pathcoder.reports.passages import LEAST_DIAGNOSIS_TOKENS, MOST_DIAGNOSIS_TOKENS, Window
 from pathcoder.v1.coder_pb2 import ClassifyRequest, Description
+from pathcoder.v1.extractor_pb2 import ExtractRequest, Inquiry
 
 LUNG = "FINAL DIAGNOSIS: Lung, right lower lobe, lobectomy: Invasive squamous cell carcinoma. Margins are free."
 BREAST = (
@@ -174,3 +176,19 @@ def test_the_coder_codes_phrases_alone_over_all_of_icd_o():
     assert (result.sites[0].code, result.histologies[0].code) == ("C25.2", "8550/3")
     assert len(coder.sites) == 330
     assert len(coder.histologies) > 1143
+
+
+def test_the_phrases_count_only_where_the_context_is_unsure():
+    extractor, coder = ExtractorModel(Bundle()), CoderModel(Bundle())
+
+    def depends_on_the_phrases(text):
+        (extraction,) = extractor.extract(ExtractRequest(inquiries=[Inquiry(text=text)])).extractions
+        descriptions = [
+            Description(site=site, histology="carcinoma", context=extraction.tumors[0].context)
+            for site in ("lung", "kidney")
+        ]
+        one, other = coder.classify(ClassifyRequest(descriptions=descriptions)).classifications
+        return one != other
+
+    assert not depends_on_the_phrases(LUNG)
+    assert depends_on_the_phrases("Tissue, biopsy: see the comment.")
