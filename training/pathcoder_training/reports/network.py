@@ -19,6 +19,18 @@ CONFIG = "network.json"
 MASKED = -1e4
 
 
+class _ImageRowConv(nn.Conv1d):
+    """Takes its sequence as an image one pixel high, for which ONNX Runtime has quicker kernels."""
+
+    def __init__(self, width: int, reach: int) -> None:
+        super().__init__(width, width, 3)
+        self._reach = reach
+
+    def forward(self, image: Tensor) -> Tensor:
+        kernel = self.weight.unsqueeze(2)
+        return torch.conv2d(image, kernel, self.bias, padding=(0, self._reach), dilation=(1, self._reach))
+
+
 class Picker(nn.Module):
     """Scores every token of a report, for the diagnosis and for each question, with a few thin convolutions."""
 
@@ -26,17 +38,16 @@ class Picker(nn.Module):
         super().__init__()
         self.words = nn.Embedding(vocabulary_size, width)
         nn.init.normal_(self.words.weight, std=0.3)
-        self.layers = nn.ModuleList(
-            nn.Conv1d(width, width, 3, padding=reach, dilation=reach) for reach in (1, 2, 4, 8, 16, 32)
-        )
+        self.layers = nn.ModuleList(_ImageRowConv(width, reach) for reach in (1, 2, 4, 8, 16, 32))
         self.diagnosis = nn.Linear(width, 1)
         self.question = nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width))
 
     def forward(self, ids: Tensor, question_bags: Tensor) -> Tensor:
         """Logits of [report, the diagnosis and then each question, token]."""
-        features = functional.dropout(self.words(ids), 0.1, self.training).transpose(1, 2)
+        image = functional.dropout(self.words(ids), 0.1, self.training).transpose(1, 2).unsqueeze(2)
         for layer in self.layers:
-            features = features + layer(features).relu()
+            image = image + layer(image).relu()
+        features = image.squeeze(2)
         present = (question_bags >= 0).unsqueeze(-1).float()
         questions = self.question((self.words(question_bags.clamp(min=0)) * present).sum(1) / present.sum(1).sqrt())
         diagnosis = self.diagnosis(features.transpose(1, 2)).transpose(1, 2)
@@ -97,9 +108,11 @@ class Answerer(nn.Module):
     def _around(self, anchors: Tensor) -> Tensor:
         """How much of the tumour's weight lies on each token, before it, and within each reach to either side."""
         so_far = anchors.float().cumsum(dim=-1)
-        before = [so_far - functional.pad(so_far, (reach, 0))[..., :-reach] for reach in self.REACHES]
-        after = [functional.pad(so_far, (0, reach), value=1.0)[..., reach:] - so_far for reach in self.REACHES]
-        return 3 * torch.stack([anchors, so_far, *before, *after], dim=-1)
+        steps = torch.tensor([side * reach for side in (-1, 1) for reach in self.REACHES], device=anchors.device)
+        places = torch.arange(anchors.shape[-1], device=anchors.device)[:, None] + steps
+        # Before the window none of the weight has come yet, and after it all has.
+        there = so_far[..., places.clamp(0, anchors.shape[-1] - 1)] * (places >= 0)
+        return 3 * torch.cat([anchors[..., None], so_far[..., None], (there - so_far[..., None]).abs()], dim=-1)
 
 
 class Classifier(nn.Module):
