@@ -5,13 +5,15 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from pathcoder.findings.plain import PlainText
+from pathcoder.findings.plain import PlainText, before
 from pathcoder_training.reports.example import Span
 from pathcoder_training.terminology.tree import words
 
 _WORD = re.compile(r"[a-z]+|\d+")
 _JOINING = re.compile(r"[\s,.()/'-]{1,12}")
 _QUALIFIES = re.compile(r"\.? ?[,(-]|\.? (?:in.situ|multiforme|type|\w+ (?:cell )?(?:type|variant))")
+_NEVER_FIRST = ("in", "of", "no", "type", "grade", "variant")
+_NEVER_LAST = ("in", "of", "no", "non", "high", "low", "grade", "invasive")
 CONNECTORS = frozenset(words("of the and with in at to a an or from on for by o"))
 # Too general to locate a code by themselves.
 STOP_TERMS = CONNECTORS | frozenset(
@@ -23,6 +25,8 @@ STOP_TERMS = CONNECTORS | frozenset(
     )
 )
 PREFERRED, SYNONYM, REORDERED, SUBSET = 4, 3, 2, 1
+# How much a phrase gains as evidence from the section that it stands in.
+SECTION_BONUS = {"diagnosis": 3.0, "discussion": 1.5, "provisional": -1.0, "history": -4.0}
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,9 @@ class Words:
         start, end = self._spans[place - 1][1], self._spans[place][0]
         return bool(_JOINING.fullmatch(self.text, start, end))
 
+    def is_headed(self, run: Run, heading: re.Pattern[str]) -> bool:
+        return bool(heading.search(before(self.text, run.span[0], 30)))
+
     def trimmed(self, run: Run, keep: frozenset[str]) -> Run:
         """The run from its first word in `keep` to its last."""
         first = bisect_left(self._spans, run.span[:1])
@@ -79,18 +86,9 @@ class Words:
                 if following not in modifiers or (ends_sentence and self._words[stop - 1] in (word, "type", "variant")):
                     break
                 stop += 1
-            while stop > place + 1 and self._words[stop - 1] in (
-                "in",
-                "of",
-                "no",
-                "non",
-                "high",
-                "low",
-                "grade",
-                "invasive",
-            ):
+            while stop > place + 1 and self._words[stop - 1] in _NEVER_LAST:
                 stop -= 1
-            while self._words[first] in ("in", "of", "no", "type", "grade", "variant"):
+            while self._words[first] in _NEVER_FIRST:
                 first += 1
             done = stop
             yield self.run(first, stop)
