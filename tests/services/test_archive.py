@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -8,10 +7,11 @@ import pyarrow.parquet as pq
 from benchmarks.wrappers import WRAPPERS
 from pathcoder import Record
 from pathcoder.writers.jsonl import as_json
+from scripts.processes import PATHCODER
 
 
 def archive(*arguments):
-    command = [sys.executable, "-m", "pathcoder", "archive", *map(str, arguments)]
+    command = [*PATHCODER, "archive", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
 

@@ -2,7 +2,6 @@ import json
 import os
 import pty
 import subprocess
-import sys
 from contextlib import suppress
 
 import pytest
@@ -10,9 +9,9 @@ from click.testing import CliRunner
 
 from benchmarks.wrappers import WRAPPERS, hl7_message
 from pathcoder.cli import main
-from scripts.processes import wait_until
+from scripts.processes import PATHCODER, wait_until
 
-COMMAND = [sys.executable, "-m", "pathcoder", "code"]
+COMMAND = [*PATHCODER, "code"]
 
 
 def run(*arguments, **options):

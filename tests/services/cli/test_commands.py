@@ -5,11 +5,13 @@ import sys
 
 import pytest
 
+from scripts.processes import PATHCODER
+
 
 @pytest.fixture
 def pathcoder(root):
     def run(*arguments, input=None, **variables):
-        command = [sys.executable, "-m", "pathcoder", *map(str, arguments)]
+        command = [*PATHCODER, *map(str, arguments)]
         env = os.environ | variables
         return subprocess.run(command, input=input, env=env, cwd=root, capture_output=True, text=True, timeout=120)
 

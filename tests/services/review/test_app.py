@@ -1,7 +1,6 @@
 import io
 import json
 import subprocess
-import sys
 from dataclasses import asdict
 
 import pytest
@@ -15,7 +14,7 @@ from pathcoder.review.export import EXPORT_FORMATS
 from pathcoder.review.guard import Guard
 from pathcoder.review.highlights import Highlight, pieces
 from pathcoder.review.loading import Loader
-from scripts.processes import free_port
+from scripts.processes import PATHCODER, free_port
 
 COLON = "FINAL DIAGNOSIS:\nSigmoid colon, biopsy: Invasive adenocarcinoma."
 
@@ -181,7 +180,7 @@ def test_pieces_keep_every_offset(text, places):
 def test_the_command_exports_and_stops_cleanly(web, store, serve, tmp_path):
     web.post("/paste", data={"text": COLON, "id": "Größe"})
     decide(web, store)
-    command = [sys.executable, "-m", "pathcoder", "review", "--export", "csv", "--db"]
+    command = [*PATHCODER, "review", "--export", "csv", "--db"]
     assert '"Größe","coded"' in subprocess.check_output([*command, store.database.path]).decode()
     missing = subprocess.run([*command, tmp_path / "typo.db"], capture_output=True, text=True)
     assert "cannot be opened" in missing.stderr and not (tmp_path / "typo.db").exists()
