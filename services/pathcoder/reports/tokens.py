@@ -2,38 +2,50 @@
 
 import re
 import string
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, repeat
 
 import numpy as np
-from tokenizers import Encoding, Tokenizer
+from tokenizers import Tokenizer
 from tokenizers.pre_tokenizers import BertPreTokenizer
+
+from pathcoder.graph import Array
 
 _MARKS = re.escape(string.punctuation)
 # BERT's tokenizer always cuts at these places, and at some rarer ones that are left to it.
 _BERT_WORD = re.compile(f"([^ \t\r\n{_MARKS}]+|[{_MARKS}])")
 _WHOLE_TEXT = re.compile("(.+)", re.DOTALL)
+_RARE = -1
 
 
 class Tokens:
-    """`parts` are a text's gaps and words in turn, `pieces` each word's ids, and `encodings` the rare words'."""
+    """`parts` are a text's gaps and words in turn. `word_ids` has each word's one id, unless the word is rare."""
 
-    def __init__(self, parts: Sequence[str], pieces: Sequence[list[int]], encodings: Mapping[str, Encoding]) -> None:
-        self.ids = np.fromiter(chain.from_iterable(pieces), np.int64)
-        self._parts, self._encodings = parts, encodings
-        self._first_tokens = list(accumulate(map(len, pieces), initial=0))
+    def __init__(self, parts: list[str], word_ids: Array, tokenizer: Tokenizer) -> None:
         self._part_ends = list(accumulate(map(len, parts)))
+        rare_places = np.flatnonzero(word_ids == _RARE)
+        rare = [parts[place] for place in (2 * rare_places + 1).tolist()]
+        # The batch call releases the GIL.
+        (self._rare,) = tokenizer.encode_batch([" ".join(rare)], add_special_tokens=False)
+        rare_starts = np.cumsum([0, *(len(word) + 1 for word in rare)])
+        owners = rare_starts.searchsorted([start for start, _ in self._rare.offsets], "right") - 1
+        self._rare_origins = rare_starts[owners]
+        counts = np.ones(len(word_ids), dtype=np.int64)
+        counts[rare_places] = np.bincount(owners, minlength=len(rare))
+        self._words = np.arange(len(word_ids)).repeat(counts)
+        self.ids: Array = word_ids[self._words]
+        self._rare_tokens = np.flatnonzero(self.ids == _RARE)
+        self.ids[self._rare_tokens] = self._rare.ids
 
     def word_around(self, token: int) -> tuple[int, int]:
         """Where the word that holds this token starts and ends, in characters."""
-        place = bisect_right(self._first_tokens, token) - 1
-        start, word = self._part_ends[2 * place], self._parts[2 * place + 1]
-        if word not in self._encodings:
-            return start, start + len(word)
-        encoding = self._encodings[word]
-        first, stop = encoding.word_to_chars(encoding.token_to_word(token - self._first_tokens[place]))
-        return start + first, start + stop
+        gap = 2 * int(self._words[token])
+        start, end = self._part_ends[gap : gap + 2]
+        number = int(self._rare_tokens.searchsorted(token))
+        if token not in self._rare_tokens[number : number + 1]:
+            return start, end
+        first, stop = self._rare.word_to_chars(self._rare.token_to_word(number))
+        shift = start - int(self._rare_origins[number])
+        return first + shift, stop + shift
 
 
 class ReportTokenizer:
@@ -49,19 +61,14 @@ class ReportTokenizer:
 
     def __call__(self, text: str) -> Tokens:
         parts = self._word.split(text)
-        words = parts[1::2]
-        rare = list(set(words).difference(self._common))
-        encodings = dict(zip(rare, self._tokenizer.encode_batch(rare, add_special_tokens=False), strict=True))
-        rare_ids = {word: encoding.ids for word, encoding in encodings.items()}
-        return Tokens(parts, list(map(rare_ids.get, words, map(self._common.get, words))), encodings)
+        word_ids = np.fromiter(map(self._common.get, parts[1::2], repeat(_RARE)), np.int64, len(parts) // 2)
+        return Tokens(parts, word_ids, self._tokenizer)
 
 
-def _whole_entries(tokenizer: Tokenizer) -> dict[str, list[int]]:
+def _whole_entries(tokenizer: Tokenizer) -> dict[str, int]:
     """The plain words that are one token each, in their usual cases."""
-    entries = {
-        word: [id] for word, id in tokenizer.get_vocab().items() if word.isascii() and _BERT_WORD.fullmatch(word)
-    }
+    entries = {word: id for word, id in tokenizer.get_vocab().items() if word.isascii() and _BERT_WORD.fullmatch(word)}
     if tokenizer.encode("A").ids != tokenizer.encode("a").ids:
         return entries
-    lower = {word: ids for word, ids in entries.items() if word == word.lower()}
-    return {case(word): ids for case in (str.lower, str.upper, str.title) for word, ids in lower.items()}
+    lower = {word: id for word, id in entries.items() if word == word.lower()}
+    return {case(word): id for case in (str.lower, str.upper, str.title) for word, id in lower.items()}
