@@ -41,11 +41,9 @@ def export_encoder(encoder: Encoder, sequences: Sequence[Sequence[int]], path: P
     ids = [torch.tensor([sequence]) for sequence in sequences]
     samples = [{"input_ids": each, "attention_mask": torch.ones_like(each)} for each in ids]
     # The fusion knows attention only as plain matrix products.
-    eager = copy.deepcopy(encoder.transformer.config)
-    eager._attn_implementation = "eager"
-    weights = encoder.transformer.state_dict()
-    encoder = Encoder(type(encoder.transformer)(eager))
-    encoder.transformer.load_state_dict(weights)
+    weights = encoder.state_dict()
+    encoder = Encoder.from_description(encoder.description() | {"attn_implementation": "eager"})
+    encoder.load_state_dict(weights)
     axes = {0: "batch", 1: "tokens"}
     return export_graph(encoder, samples, dict.fromkeys(samples[0], axes), ["hidden"], path, precision)
 

@@ -1,5 +1,6 @@
 """Train, export and serve a tiny model, through the commands; and the way back from the shipped bundle."""
 
+import copy
 import json
 import random
 
@@ -37,6 +38,7 @@ pretraining = { steps = 3, batch_size = 2 }
 picker = { steps = 5, batch_size = 4 }
 reading = { steps = 12, batch_size = 4 }
 narrowed_width = 48
+narrowed_heads = 1
 recovery = { steps = 4, batch_size = 4 }
 """
 
@@ -124,7 +126,7 @@ def test_a_new_model_is_served_and_passes_nothing_before_it_is_calibrated(work):
 def test_a_bundle_gives_its_checkpoint_back(work):
     trained, restored = Checkpoint.load(work / "run"), restore_reports(Bundle(work / "bundle"))
     assert restored.history == trained.history
-    assert restored.network.encoder.feed_forward_width == 48
+    assert (restored.network.encoder.feed_forward_width, restored.network.encoder.head_count) == (48, 1)
     for (name, one), other in zip(trained.network.named_parameters(), restored.network.parameters(), strict=True):
         assert (one - other).norm() <= 0.02 * one.norm(), name
 
@@ -176,21 +178,27 @@ def test_the_shipped_bundle_becomes_an_fp16_bundle_with_the_same_answers(tmp_pat
     assert one.confidence == pytest.approx(other.confidence, abs=0.05)
 
 
-def test_a_bundle_of_format_1_is_served_and_restored(work, monkeypatch):
-    folder = work / "format1"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_bundle_of_an_earlier_format_is_served_and_restored(work, tmp_path, monkeypatch, version):
+    with_all_heads = Checkpoint.load(work / "run")
+    with_all_heads.network.encoder = copy.deepcopy(with_all_heads.network.coder)
+    with_all_heads.save(tmp_path / "run")
+    earlier, present = tmp_path / "earlier", tmp_path / "present"
+    run("export", tmp_path / "run", "--output", present)
     with monkeypatch.context() as as_released:
-        as_released.setattr(graphs, "_drop_mask", lambda encoder: None)
-        run("export", work / "run", "--output", folder)
-        calibration = Bundle(folder).read_json("reports/calibration.json")
-        del calibration["departures"], calibration["departure_weight"]
-        (folder / "reports/calibration.json").write_text(json.dumps(calibration))
-        as_released.setattr("pathcoder.bundle.FORMAT_VERSION", 1)
-        seal(folder, "int8")
-    inputs = [Graph.load(Bundle(each), "reports/encoder").input_names for each in (folder, work / "bundle")]
-    assert inputs == [["input_ids", "attention_mask"], ["input_ids"]]
-    with pathcoder.load(folder) as old, pathcoder.load(work / "bundle") as new:
+        as_released.setattr("pathcoder.bundle.FORMAT_VERSION", version)
+        if version == 1:
+            as_released.setattr(graphs, "_drop_mask", lambda encoder: None)
+        run("export", tmp_path / "run", "--output", earlier)
+        if version == 1:
+            calibration = Bundle(earlier).read_json("reports/calibration.json")
+            del calibration["departures"], calibration["departure_weight"]
+            (earlier / "reports/calibration.json").write_text(json.dumps(calibration))
+            seal(earlier, "int8")
+    assert ("attention_mask" in Graph.load(Bundle(earlier), "reports/encoder").input_names) == (version == 1)
+    with pathcoder.load(earlier) as old, pathcoder.load(present) as new:
         assert old.code(LUNG).confidence == pytest.approx(new.code(LUNG).confidence, abs=1e-3)
-    assert restore_reports(Bundle(folder)).history
+    assert restore_reports(Bundle(earlier)).network.encoder.head_count == with_all_heads.network.encoder.head_count
 
 
 def test_an_export_beyond_the_tolerance_fails_and_leaves_the_old_bundle(work, monkeypatch):

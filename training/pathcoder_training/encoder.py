@@ -15,6 +15,8 @@ from pathcoder.errors import InputError
 
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
+# In the config of a narrowed encoder. Its own count of heads must stay, since a head's size follows from that.
+_KEPT_HEADS = "kept_attention_heads"
 
 
 class Encoder(nn.Module):
@@ -42,16 +44,42 @@ class Encoder(nn.Module):
     @classmethod
     def from_description(cls, description: Mapping[str, Any]) -> "Encoder":
         """An encoder of the described shape, ready for `load_weights`."""
-        return cls(AutoModel.from_config(AutoConfig.for_model(**description), dtype=torch.float32))  # type: ignore[no-untyped-call]
+        encoder = cls(AutoModel.from_config(AutoConfig.for_model(**description), dtype=torch.float32))  # type: ignore[no-untyped-call]
+        if _KEPT_HEADS in description:
+            inner = encoder.width // description["num_attention_heads"] * description[_KEPT_HEADS]
+            encoder.keep_heads([torch.arange(inner)] * len(encoder.layers))
+            for layer in encoder.layers:
+                layer.attention.output.dense = nn.Linear(inner, encoder.width)
+        return encoder
 
     @property
     def word_vectors(self) -> Tensor:
         return cast(nn.Embedding, self.transformer.get_input_embeddings()).weight
 
     @property
+    def layers(self) -> list[Any]:
+        """Empty for an architecture whose layers are not built as BERT's are."""
+        shaped = self.transformer.config.model_type in ("bert", "electra", "roberta", "xlm-roberta")
+        return list(self.transformer.get_submodule("encoder.layer").children()) if shaped else []
+
+    @property
     def feed_forward_width(self) -> int:
-        """0 for an architecture that does not state it as BERT does."""
-        return int(getattr(self.transformer.config, "intermediate_size", 0))
+        return int(self.layers[0].intermediate.dense.out_features) if self.layers else 0
+
+    @property
+    def head_count(self) -> int:
+        config = self.transformer.config
+        return int(getattr(config, _KEPT_HEADS, config.num_attention_heads)) if self.layers else 0
+
+    def keep_heads(self, places: Sequence[Tensor]) -> None:
+        """Keep whole heads of each layer, given as places among its queries. The layer that merges them is left."""
+        for layer, kept in zip(self.layers, places, strict=True):
+            attention = layer.attention.self
+            for projection in (attention.query, attention.key, attention.value):
+                keep_outputs(projection, kept)
+            attention.all_head_size = len(kept)
+            attention.num_attention_heads = len(kept) // attention.attention_head_size
+        setattr(self.transformer.config, _KEPT_HEADS, attention.num_attention_heads)
 
     def freeze_lower_half(self) -> None:
         """Tuning then takes less time and forgets less."""
@@ -78,6 +106,11 @@ class Encoder(nn.Module):
             part = (lengths == length, slice(length))
             hidden[part] = self.forward(input_ids[part], attention_mask[part]).float()
         return hidden
+
+
+def keep_outputs(layer: nn.Linear, places: Tensor) -> None:
+    layer.weight, layer.bias = nn.Parameter(layer.weight[places].detach()), nn.Parameter(layer.bias[places].detach())
+    layer.out_features = len(places)
 
 
 def pretrained_tokenizer(base: str) -> Tokenizer:

@@ -15,6 +15,7 @@ from pathcoder_training.reports.network import MASKED, ReportNetwork
 from pathcoder_training.reports.squad import WORDINGS
 
 _SMOOTHING = 0.02
+_SOFTENING = 2.0
 
 
 class _Outputs(NamedTuple):
@@ -34,7 +35,7 @@ def losses(
 ) -> dict[str, Tensor]:
     """Given the `original` network, reports that have no codes teach that it should go on reading them as it did.
 
-    Given a `teacher`, the batch's real reports teach its vectors too, since their labels are already known by heart.
+    Given a `teacher`, every report teaches its outputs and its vectors too, which say far more than labels do.
     """
     out = _extract(network, batch)
     contexts, answer_logits = out.contexts, out.answers[batch["asked"][:, 0], batch["asked"][:, 1]].float()
@@ -61,14 +62,18 @@ def losses(
         "evidence": 1.5 * _any_of(answer_logits.masked_fill(padding, MASKED), best_evidence),
         "taught": 0.3 * functional.binary_cross_entropy_with_logits(out.taught.float(), batch["taught"]),
     }
-    if original and (batch["verdicts"] == UNKNOWN).any():
+    model = teacher or original
+    imitated = (batch["verdicts"] == UNKNOWN) | (teacher is not None)
+    if model and imitated.any():
         with torch.no_grad():
-            before = _extract(original, batch)
-        parts["drift"] = _drift(out, before, batch)
-    if teacher and batch["real"].any():
-        with torch.no_grad():
-            wanted = _extract(teacher, batch)
-        parts["imitation"] = _imitation(out, wanted, batch)
+            wanted = _extract(model, batch)
+        parts["drift"] = _drift(out, wanted, batch, imitated)
+        if teacher:
+            given, taught = (each.hidden[batch["mask"] > 0].float() for each in (out, wanted))
+            parts["vectors"] = 6 * functional.mse_loss(given, taught) / taught.var()
+            parts["codes"] = _code_imitation(
+                (sites[count : 2 * count], histologies[count : 2 * count]), teacher, wanted
+            )
     return parts
 
 
@@ -92,30 +97,33 @@ def _extract(network: ReportNetwork, batch: Batch) -> _Outputs:
     return _Outputs(hidden, mentions, main, links, verdicts, answers[:, 0], sides[:, 0], contexts[:, 0], taught)
 
 
-def _drift(now: _Outputs, before: _Outputs, batch: Batch) -> Tensor:
-    reports = batch["verdicts"] == UNKNOWN
+def _drift(now: _Outputs, before: _Outputs, batch: Batch, reports: Tensor) -> Tensor:
     tumors, mask = reports[batch["tumors"][:, 0]], batch["mask"][reports]
 
     def tags(logits: Tensor, wanted: Tensor, where: Tensor) -> Tensor:
         errors = functional.binary_cross_entropy_with_logits(logits.float(), wanted.float().sigmoid(), reduction="none")
         return (errors * where).sum(dim=-1).mean()
 
+    drift = 0.25 * tags(now.mentions[reports], before.mentions[reports], mask)
+    drift += functional.cross_entropy(now.verdicts[reports], before.verdicts[reports].softmax(dim=1))
+    if not tumors.any():
+        return drift
     built_in = (tumors, slice(len(WORDINGS)))
     return (
-        0.25 * tags(now.mentions[reports], before.mentions[reports], mask)
+        drift
         + tags(now.answers[built_in], before.answers[built_in], batch["mask"][batch["tumors"][tumors, 0], None])
-        + functional.cross_entropy(now.verdicts[reports], before.verdicts[reports].softmax(dim=1))
         + 5 * functional.mse_loss(now.contexts[tumors].float(), before.contexts[tumors].float())
     )
 
 
-def _imitation(given: _Outputs, wanted: _Outputs, batch: Batch) -> Tensor:
-    def relative_error(one: Tensor, other: Tensor) -> Tensor:
-        return functional.mse_loss(one.float(), other.float()) / other.float().var()
-
-    tokens, tumors = batch["real"][:, None] & (batch["mask"] > 0), batch["real"][batch["tumors"][:, 0]]
-    hidden = relative_error(given.hidden[tokens], wanted.hidden[tokens])
-    return 6 * (hidden + relative_error(given.contexts[tumors], wanted.contexts[tumors]) if tumors.any() else hidden)
+def _code_imitation(given: tuple[Tensor, Tensor], teacher: ReportNetwork, wanted: _Outputs) -> Tensor:
+    """Softened, so that the order of the unlikely codes counts too. That order decides the close calls."""
+    with torch.no_grad():
+        taught = teacher.classifier(torch.cat([torch.zeros_like(wanted.contexts), wanted.contexts], dim=1))
+    ours, theirs = (
+        torch.cat([(axis.float() / _SOFTENING).log_softmax(dim=1) for axis in each], dim=1) for each in (given, taught)
+    )
+    return 3 * _SOFTENING**2 * functional.kl_div(ours, theirs, reduction="sum", log_target=True) / max(len(ours), 1)
 
 
 def _mean_vector(encoder: Encoder, ids: Tensor, mask: Tensor) -> Tensor:

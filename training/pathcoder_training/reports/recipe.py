@@ -48,8 +48,7 @@ class Recipe:
         trainer = Trainer(checkpoint, self.tree, train, self._config, self._out)
         trainer.train_picker()
         trainer.train_reading(dev)
-        if 0 < self._config.narrowed_width < checkpoint.network.encoder.feed_forward_width:
-            trainer.narrow(dev)
+        trainer.narrow(dev)
         checkpoint.save(self._out)
 
     def reports(self, split: str) -> list[LabelledReport]:

@@ -69,16 +69,23 @@ class Trainer:
 
     def narrow(self, dev: Sequence[Example] = ()) -> None:
         """Makes the encoder quicker to run, and trains it back to its accuracy."""
-        rng, network, tokenizer = random.Random(self._config.seed), self._checkpoint.network, self._checkpoint.tokenizer
+        config, network, tokenizer = self._config, self._checkpoint.network, self._checkpoint.tokenizer
+        width, heads = config.narrowed_width, config.narrowed_heads
+        if not width or not (width < network.encoder.feed_forward_width or 0 < heads < network.encoder.head_count):
+            return
+        rng = random.Random(config.seed)
         real = score_reports(network.picker.eval(), tokenizer, rng.choices(self._real, k=_NARROWING_REPORTS))
         samples = [each.passages(self._separator, rng) for each in real]
         samples += [self._mixer.invented(rng) for _ in range(3 * _NARROWING_REPORTS)]
-        sequences = (torch.tensor(tokenizer.encode(each.text).ids[:MAX_WINDOW_TOKENS]) for each in samples)
+        sequences = [torch.tensor(tokenizer.encode(each.text).ids[:MAX_WINDOW_TOKENS]) for each in samples]
         teacher = copy.deepcopy(network).eval().to(best_device())
-        narrow(network.encoder, sequences, self._config.narrowed_width)
+        narrow(network.encoder, sequences, width, heads)
+        # The teacher keeps it from learning by heart, and dropout would only blur the lesson.
+        for dropout in (each for each in network.encoder.modules() if isinstance(each, torch.nn.Dropout)):
+            dropout.p = 0
         # It has lost nothing, so it need not learn.
         network.coder.requires_grad_(False)
-        self._train_reading("recovery", self._config.recovery, dev, teacher)
+        self._train_reading("recovery", config.recovery, dev, teacher)
 
     def _train_reading(
         self, stage: str, schedule: Schedule, dev: Sequence[Example], teacher: ReportNetwork | None = None
@@ -103,9 +110,7 @@ class Trainer:
             else:
                 examples = sorted((self._mixer.invented(rng) for _ in range(6 * size)), key=lambda each: len(each.text))
                 examples = examples[: 4 * size] if rng.random() < 0.5 else examples[4 * size :]
-            return self._batcher(rng, examples, term_count=2 * size) | {
-                "real": torch.arange(len(examples)) < size * has_real
-            }
+            return self._batcher(rng, examples, term_count=2 * size)
 
         scores: dict[str, float] = {}
 
