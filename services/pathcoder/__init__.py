@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pathcoder.readers import Record, read
     from pathcoder.writers import paired, write
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Client",
     "InputError",

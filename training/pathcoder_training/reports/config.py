@@ -25,11 +25,10 @@ class Config:
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
     reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))
-    # The neurons and the heads that each layer then keeps, and the training that makes up for the rest.
-    # A width of 0 leaves all this out.
-    narrowed_width: int = 640
-    narrowed_heads: int = 5
-    recovery: Schedule = field(default_factory=lambda: Schedule(5000, 20, 2e-4, weight_decay=0.05))
+    # The neurons that each layer then keeps (0 for no narrowing), its heads (0 for all), and the training after that.
+    narrowed_width: int = 768
+    narrowed_heads: int = 0
+    recovery: Schedule = field(default_factory=lambda: Schedule(5000, 20, 1.5e-4, weight_decay=0.05))
 
     @classmethod
     def for_tuning(cls, minutes: float, seed: int, learning_rate: float) -> "Config":
