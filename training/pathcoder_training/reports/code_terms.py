@@ -4,10 +4,7 @@ import re
 from functools import cache
 
 from pathcoder_training.reports.organs import organ_of, organs
-from pathcoder_training.reports.phrases import (
-    CONNECTORS,
-    Terms,
-)
+from pathcoder_training.reports.phrases import CONNECTORS, Terms
 from pathcoder_training.terminology.tree import Tree, words
 
 
