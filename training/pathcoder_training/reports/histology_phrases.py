@@ -64,7 +64,9 @@ class HistologyFinder:
             # A checklist may give "Histologic type: endometrioid", with no head word.
             bare = [run for run in found.runs(terms.vocabulary) if _affirmed(text, sections, run.span)]
             runs += [
-                run for run in bare if terms.match(run.words)[0] >= REORDERED or found.is_headed(run, _TYPE_HEADING)
+                run
+                for run in bare
+                if terms.match(run.words)[0] >= REORDERED or found.is_headed(run.span, _TYPE_HEADING)
             ]
         scored, unsure = [], []
         for run in runs:
@@ -75,7 +77,7 @@ class HistologyFinder:
                 unsure.append(run.span)
                 continue
             score = 2.5 * (kind >= REORDERED) + 0.3 * kind + 0.7 * size + 1.5 * (terms.match(run.words)[0] >= REORDERED)
-            score += SECTION_BONUS[sections.kind_at(run.span[0])] + found.is_headed(run, _TYPE_HEADING)
+            score += SECTION_BONUS[sections.kind_at(run.span[0])] + found.is_headed(run.span, _TYPE_HEADING)
             score -= 3 * bool(_SPREAD.search(before(text, run.span[0], 25))) + 3 * (
                 "situ" in run.words and code[-1] == "3"
             )

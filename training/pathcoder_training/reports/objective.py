@@ -81,7 +81,7 @@ def losses(
 def context_hits(network: ReportNetwork, batch: Batch) -> tuple[Tensor, Tensor]:
     """For each tumour, whether its site and its histology come out right from the context alone, with no hint."""
     contexts = _extract(network, batch | {"anchors": batch["mask"][batch["tumors"][:, 0]] > 0}).contexts
-    sites, histologies = network.classifier(torch.cat([torch.zeros_like(contexts), contexts], dim=1))
+    sites, histologies = _context_logits(network, contexts)
     site_hits = batch["sites"].gather(1, sites.argmax(dim=1, keepdim=True))
     return site_hits, batch["histologies"].gather(1, histologies.argmax(dim=1, keepdim=True))
 
@@ -119,11 +119,15 @@ def _drift(now: _Outputs, before: _Outputs, batch: Batch, reports: Tensor) -> Te
 def _code_imitation(given: tuple[Tensor, Tensor], teacher: ReportNetwork, wanted: _Outputs) -> Tensor:
     """Softened, so that the order of the unlikely codes counts too. That order decides the close calls."""
     with torch.no_grad():
-        taught = teacher.classifier(torch.cat([torch.zeros_like(wanted.contexts), wanted.contexts], dim=1))
+        taught = _context_logits(teacher, wanted.contexts)
     ours, theirs = (
         torch.cat([(axis.float() / _SOFTENING).log_softmax(dim=1) for axis in each], dim=1) for each in (given, taught)
     )
     return 3 * _SOFTENING**2 * functional.kl_div(ours, theirs, reduction="sum", log_target=True) / max(len(ours), 1)
+
+
+def _context_logits(network: ReportNetwork, contexts: Tensor) -> tuple[Tensor, Tensor]:
+    return network.classifier.forward(torch.cat([torch.zeros_like(contexts), contexts], dim=1))
 
 
 def _mean_vector(encoder: Encoder, ids: Tensor, mask: Tensor) -> Tensor:

@@ -57,8 +57,8 @@ class Words:
         start, end = self._spans[place - 1][1], self._spans[place][0]
         return bool(_JOINING.fullmatch(self.text, start, end))
 
-    def is_headed(self, run: Run, heading: re.Pattern[str]) -> bool:
-        return bool(heading.search(before(self.text, run.span[0], 30)))
+    def is_headed(self, span: Span, heading: re.Pattern[str]) -> bool:
+        return bool(heading.search(before(self.text, span[0], 30)))
 
     def trimmed(self, run: Run, keep: frozenset[str]) -> Run:
         """The run from its first word in `keep` to its last."""

@@ -64,7 +64,7 @@ class SiteFinder:
             score = 0.3 * max(whole.values()) + (
                 0.7 * bool(stated) if vague else 3 * (label in whole) - 2 * bool(stated and label not in whole)
             )
-            score += SECTION_BONUS[sections.kind_at(run.span[0])] / 2 + 2 * found.is_headed(run, _SITE_HEADING)
+            score += SECTION_BONUS[sections.kind_at(run.span[0])] / 2 + 2 * found.is_headed(run.span, _SITE_HEADING)
             score += 3 * _nearness(run.span, mentions[:1]) + _nearness(run.span, mentions[1:])
             score -= 2.5 * any(start <= run.span[0] and run.span[1] <= end for start, end in mentions)
             score -= 3 * bool(_NOT_THE_TUMORS.match(found.text, run.span[1]))
@@ -80,8 +80,8 @@ class SiteFinder:
         if scored and label != "C14.8" and (best := [code for code in scored[0][2] if code in own]):
             return tuple(best), spans
         for _, span, stated, _ in scored:
-            placed = sections.kind_at(span[0]) == "history" or _SITE_HEADING.search(before(found.text, span[0], 30))
-            placed = placed or _ABOUT_THE_TUMOR.search(before(found.text, span[1] + 30, 140))
+            placed = sections.kind_at(span[0]) == "history" or found.is_headed(span, _SITE_HEADING)
+            placed = placed or bool(_ABOUT_THE_TUMOR.search(before(found.text, span[1] + 30, 140)))
             if placed and label != "C14.8" and stated and set(stated) == set(own):
                 return tuple(stated), [span, *(each for each in spans if each != span)]
         return tuple(dict.fromkeys((default if label == "C71.0" else label, *own))), spans

@@ -101,8 +101,7 @@ class Trainer:
         def make_batch(step: int) -> Batch:
             rng = random.Random(f"{stage} {config.seed} {step}")
             # Long and short reports take turns, so that little of a batch is padding.
-            has_real = int((step + 1) * config.real_share) > int(step * config.real_share)
-            if has_real:
+            if int((step + 1) * config.real_share) > int(step * config.real_share):
                 examples = [
                     self._mixer.varied(rng, each.passages(self._separator, rng)) for each in rng.choices(real, k=size)
                 ]
