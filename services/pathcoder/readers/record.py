@@ -36,6 +36,8 @@ class Record:
     doubts: tuple[str, ...] = ()
     patient: Patient = field(default=Patient(), repr=False)
     collection_date: str = ""
+    # "corrected" or "cancelled", where its message says so.
+    status: str = ""
     # The other columns of its row, by `columns.key` of their names. A list is spelled as JSON.
     fields: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from pathcoder.v1 import common_pb2 as pathcoder_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apathcoder/v1/gateway.proto\x12\x0cpathcoder.v1\x1a\x19pathcoder/v1/common.proto\"\x9b\x01\n\x11\x43odeReportRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x10\n\x08\x66indings\x18\x03 \x03(\t\x12\x1d\n\x10review_threshold\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12&\n\x07payload\x18\x05 \x01(\x0b\x32\x15.pathcoder.v1.PayloadB\x13\n\x11_review_threshold\"\x84\x02\n\x12\x43odeReportResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmodel_version\x18\x02 \x01(\t\x12\x14\n\x0cneeds_review\x18\x03 \x01(\x08\x12\x16\n\x0ereview_reasons\x18\x04 \x03(\t\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12#\n\x06tumors\x18\x06 \x03(\x0b\x32\x13.pathcoder.v1.Tumor\x12\"\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x13.pathcoder.v1.Error\x12$\n\x06origin\x18\x08 \x01(\x0b\x32\x14.pathcoder.v1.Origin\x12\x11\n\x04text\x18\t \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_text\"\xe5\x01\n\x05Tumor\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.pathcoder.v1.Coding\x12\'\n\thistology\x18\x02 \x01(\x0b\x32\x14.pathcoder.v1.Coding\x12\x33\n\x08\x66indings\x18\x03 \x03(\x0b\x32!.pathcoder.v1.Tumor.FindingsEntry\x12\x12\n\nreportable\x18\x04 \x01(\t\x1a\x46\n\rFindingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.pathcoder.v1.Finding:\x02\x38\x01\"_\n\x06\x43oding\x12+\n\ncandidates\x18\x01 \x03(\x0b\x32\x17.pathcoder.v1.Candidate\x12(\n\x08\x65vidence\x18\x02 \x01(\x0b\x32\x16.pathcoder.v1.Evidence\"V\n\x07\x46inding\x12\r\n\x05value\x18\x01 \x01(\t\x12(\n\x08\x65vidence\x18\x02 \x01(\x0b\x32\x16.pathcoder.v1.Evidence\x12\x12\n\nconfidence\x18\x03 \x01(\x01\"h\n\x12\x41skQuestionRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x10\n\x08question\x18\x03 \x01(\t\x12&\n\x07payload\x18\x04 \x01(\x0b\x32\x15.pathcoder.v1.Payload\"\xda\x01\n\x13\x41skQuestionResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmodel_version\x18\x02 \x01(\t\x12&\n\x06\x61nswer\x18\x03 \x01(\x0b\x32\x16.pathcoder.v1.Evidence\x12\x12\n\nconfidence\x18\x04 \x01(\x01\x12\"\n\x05\x65rror\x18\x05 \x01(\x0b\x32\x13.pathcoder.v1.Error\x12$\n\x06origin\x18\x06 \x01(\x0b\x32\x14.pathcoder.v1.Origin\x12\x11\n\x04text\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_text\"\x8d\x01\n\x14LabelSynopsisRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x13\n\x0border_count\x18\x03 \x01(\r\x12\x0f\n\x07\x65xplain\x18\x04 \x01(\x08\x12\r\n\x05\x65mbed\x18\x05 \x01(\x08\x12&\n\x07payload\x18\x06 \x01(\x0b\x32\x15.pathcoder.v1.Payload\"\xb8\x02\n\x15LabelSynopsisResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmodel_version\x18\x02 \x01(\t\x12\x14\n\x0cneeds_review\x18\x03 \x01(\x08\x12\x16\n\x0ereview_reasons\x18\x04 \x03(\t\x12#\n\x06labels\x18\x05 \x03(\x0b\x32\x13.pathcoder.v1.Label\x12\x11\n\tembedding\x18\x06 \x03(\x02\x12\"\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x13.pathcoder.v1.Error\x12\x30\n\rsimilar_cases\x18\x08 \x03(\x0b\x32\x19.pathcoder.v1.SimilarCase\x12$\n\x06origin\x18\t \x01(\x0b\x32\x14.pathcoder.v1.Origin\x12\x11\n\x04text\x18\n \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_text\"=\n\x0bSimilarCase\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nsimilarity\x18\x02 \x01(\x01\x12\x0e\n\x06labels\x18\x03 \x03(\t\"W\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0bprobability\x18\x02 \x01(\x01\x12+\n\ninfluences\x18\x03 \x03(\x0b\x32\x17.pathcoder.v1.Influence\"@\n\tInfluence\x12$\n\x04word\x18\x01 \x01(\x0b\x32\x16.pathcoder.v1.Evidence\x12\r\n\x05score\x18\x02 \x01(\x01\"A\n\x07Payload\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x10\n\x08\x65ncoding\x18\x02 \x01(\t\x12\x13\n\x0breturn_text\x18\x03 \x01(\x08\"H\n\x06Origin\x12\x11\n\treport_id\x18\x01 \x01(\t\x12\x15\n\rreport_number\x18\x02 \x01(\r\x12\x14\n\x0creport_count\x18\x03 \x01(\r2\x95\x04\n\x07Gateway\x12O\n\nCodeReport\x12\x1f.pathcoder.v1.CodeReportRequest\x1a .pathcoder.v1.CodeReportResponse\x12T\n\x0b\x43odeReports\x12\x1f.pathcoder.v1.CodeReportRequest\x1a .pathcoder.v1.CodeReportResponse(\x01\x30\x01\x12R\n\x0b\x41skQuestion\x12 .pathcoder.v1.AskQuestionRequest\x1a!.pathcoder.v1.AskQuestionResponse\x12W\n\x0c\x41skQuestions\x12 .pathcoder.v1.AskQuestionRequest\x1a!.pathcoder.v1.AskQuestionResponse(\x01\x30\x01\x12X\n\rLabelSynopsis\x12\".pathcoder.v1.LabelSynopsisRequest\x1a#.pathcoder.v1.LabelSynopsisResponse\x12\\\n\rLabelSynopses\x12\".pathcoder.v1.LabelSynopsisRequest\x1a#.pathcoder.v1.LabelSynopsisResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apathcoder/v1/gateway.proto\x12\x0cpathcoder.v1\x1a\x19pathcoder/v1/common.proto\"\x9b\x01\n\x11\x43odeReportRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x10\n\x08\x66indings\x18\x03 \x03(\t\x12\x1d\n\x10review_threshold\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12&\n\x07payload\x18\x05 \x01(\x0b\x32\x15.pathcoder.v1.PayloadB\x13\n\x11_review_threshold\"\xc8\x03\n\x12\x43odeReportResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmodel_version\x18\x02 \x01(\t\x12\x14\n\x0cneeds_review\x18\x03 \x01(\x08\x12\x16\n\x0ereview_reasons\x18\x04 \x03(\t\x12\x12\n\nconfidence\x18\x05 \x01(\x01\x12#\n\x06tumors\x18\x06 \x03(\x0b\x32\x13.pathcoder.v1.Tumor\x12\"\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x13.pathcoder.v1.Error\x12$\n\x06origin\x18\x08 \x01(\x0b\x32\x14.pathcoder.v1.Origin\x12\x11\n\x04text\x18\t \x01(\tH\x00\x88\x01\x01\x12\x14\n\x0c\x63\x61se_finding\x18\n \x01(\t\x12\x1f\n\x17\x63\x61se_finding_confidence\x18\x0b \x01(\x01\x12\x35\n\x15\x63\x61se_finding_evidence\x18\x0c \x01(\x0b\x32\x16.pathcoder.v1.Evidence\x12*\n\rknown_cancers\x18\r \x03(\x0b\x32\x13.pathcoder.v1.Tumor\x12\x11\n\tprocedure\x18\x0e \x01(\t\x12\x15\n\rreport_status\x18\x0f \x01(\tB\x07\n\x05_text\"\xe5\x01\n\x05Tumor\x12\"\n\x04site\x18\x01 \x01(\x0b\x32\x14.pathcoder.v1.Coding\x12\'\n\thistology\x18\x02 \x01(\x0b\x32\x14.pathcoder.v1.Coding\x12\x33\n\x08\x66indings\x18\x03 \x03(\x0b\x32!.pathcoder.v1.Tumor.FindingsEntry\x12\x12\n\nreportable\x18\x04 \x01(\t\x1a\x46\n\rFindingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.pathcoder.v1.Finding:\x02\x38\x01\"_\n\x06\x43oding\x12+\n\ncandidates\x18\x01 \x03(\x0b\x32\x17.pathcoder.v1.Candidate\x12(\n\x08\x65vidence\x18\x02 \x01(\x0b\x32\x16.pathcoder.v1.Evidence\"V\n\x07\x46inding\x12\r\n\x05value\x18\x01 \x01(\t\x12(\n\x08\x65vidence\x18\x02 \x01(\x0b\x32\x16.pathcoder.v1.Evidence\x12\x12\n\nconfidence\x18\x03 \x01(\x01\"h\n\x12\x41skQuestionRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x10\n\x08question\x18\x03 \x01(\t\x12&\n\x07payload\x18\x04 \x01(\x0b\x32\x15.pathcoder.v1.Payload\"\xda\x01\n\x13\x41skQuestionResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmodel_version\x18\x02 \x01(\t\x12&\n\x06\x61nswer\x18\x03 \x01(\x0b\x32\x16.pathcoder.v1.Evidence\x12\x12\n\nconfidence\x18\x04 \x01(\x01\x12\"\n\x05\x65rror\x18\x05 \x01(\x0b\x32\x13.pathcoder.v1.Error\x12$\n\x06origin\x18\x06 \x01(\x0b\x32\x14.pathcoder.v1.Origin\x12\x11\n\x04text\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_text\"\x8d\x01\n\x14LabelSynopsisRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x13\n\x0border_count\x18\x03 \x01(\r\x12\x0f\n\x07\x65xplain\x18\x04 \x01(\x08\x12\r\n\x05\x65mbed\x18\x05 \x01(\x08\x12&\n\x07payload\x18\x06 \x01(\x0b\x32\x15.pathcoder.v1.Payload\"\xb8\x02\n\x15LabelSynopsisResponse\x12\n\n\x02id\x18\x01 \x01(\t\x12\x15\n\rmodel_version\x18\x02 \x01(\t\x12\x14\n\x0cneeds_review\x18\x03 \x01(\x08\x12\x16\n\x0ereview_reasons\x18\x04 \x03(\t\x12#\n\x06labels\x18\x05 \x03(\x0b\x32\x13.pathcoder.v1.Label\x12\x11\n\tembedding\x18\x06 \x03(\x02\x12\"\n\x05\x65rror\x18\x07 \x01(\x0b\x32\x13.pathcoder.v1.Error\x12\x30\n\rsimilar_cases\x18\x08 \x03(\x0b\x32\x19.pathcoder.v1.SimilarCase\x12$\n\x06origin\x18\t \x01(\x0b\x32\x14.pathcoder.v1.Origin\x12\x11\n\x04text\x18\n \x01(\tH\x00\x88\x01\x01\x42\x07\n\x05_text\"=\n\x0bSimilarCase\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\nsimilarity\x18\x02 \x01(\x01\x12\x0e\n\x06labels\x18\x03 \x03(\t\"W\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0bprobability\x18\x02 \x01(\x01\x12+\n\ninfluences\x18\x03 \x03(\x0b\x32\x17.pathcoder.v1.Influence\"@\n\tInfluence\x12$\n\x04word\x18\x01 \x01(\x0b\x32\x16.pathcoder.v1.Evidence\x12\r\n\x05score\x18\x02 \x01(\x01\"A\n\x07Payload\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\x0c\x12\x10\n\x08\x65ncoding\x18\x02 \x01(\t\x12\x13\n\x0breturn_text\x18\x03 \x01(\x08\"H\n\x06Origin\x12\x11\n\treport_id\x18\x01 \x01(\t\x12\x15\n\rreport_number\x18\x02 \x01(\r\x12\x14\n\x0creport_count\x18\x03 \x01(\r2\x95\x04\n\x07Gateway\x12O\n\nCodeReport\x12\x1f.pathcoder.v1.CodeReportRequest\x1a .pathcoder.v1.CodeReportResponse\x12T\n\x0b\x43odeReports\x12\x1f.pathcoder.v1.CodeReportRequest\x1a .pathcoder.v1.CodeReportResponse(\x01\x30\x01\x12R\n\x0b\x41skQuestion\x12 .pathcoder.v1.AskQuestionRequest\x1a!.pathcoder.v1.AskQuestionResponse\x12W\n\x0c\x41skQuestions\x12 .pathcoder.v1.AskQuestionRequest\x1a!.pathcoder.v1.AskQuestionResponse(\x01\x30\x01\x12X\n\rLabelSynopsis\x12\".pathcoder.v1.LabelSynopsisRequest\x1a#.pathcoder.v1.LabelSynopsisResponse\x12\\\n\rLabelSynopses\x12\".pathcoder.v1.LabelSynopsisRequest\x1a#.pathcoder.v1.LabelSynopsisResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,33 +37,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CODEREPORTREQUEST']._serialized_start=72
   _globals['_CODEREPORTREQUEST']._serialized_end=227
   _globals['_CODEREPORTRESPONSE']._serialized_start=230
-  _globals['_CODEREPORTRESPONSE']._serialized_end=490
-  _globals['_TUMOR']._serialized_start=493
-  _globals['_TUMOR']._serialized_end=722
-  _globals['_TUMOR_FINDINGSENTRY']._serialized_start=652
-  _globals['_TUMOR_FINDINGSENTRY']._serialized_end=722
-  _globals['_CODING']._serialized_start=724
-  _globals['_CODING']._serialized_end=819
-  _globals['_FINDING']._serialized_start=821
-  _globals['_FINDING']._serialized_end=907
-  _globals['_ASKQUESTIONREQUEST']._serialized_start=909
-  _globals['_ASKQUESTIONREQUEST']._serialized_end=1013
-  _globals['_ASKQUESTIONRESPONSE']._serialized_start=1016
-  _globals['_ASKQUESTIONRESPONSE']._serialized_end=1234
-  _globals['_LABELSYNOPSISREQUEST']._serialized_start=1237
-  _globals['_LABELSYNOPSISREQUEST']._serialized_end=1378
-  _globals['_LABELSYNOPSISRESPONSE']._serialized_start=1381
-  _globals['_LABELSYNOPSISRESPONSE']._serialized_end=1693
-  _globals['_SIMILARCASE']._serialized_start=1695
-  _globals['_SIMILARCASE']._serialized_end=1756
-  _globals['_LABEL']._serialized_start=1758
-  _globals['_LABEL']._serialized_end=1845
-  _globals['_INFLUENCE']._serialized_start=1847
-  _globals['_INFLUENCE']._serialized_end=1911
-  _globals['_PAYLOAD']._serialized_start=1913
-  _globals['_PAYLOAD']._serialized_end=1978
-  _globals['_ORIGIN']._serialized_start=1980
-  _globals['_ORIGIN']._serialized_end=2052
-  _globals['_GATEWAY']._serialized_start=2055
-  _globals['_GATEWAY']._serialized_end=2588
+  _globals['_CODEREPORTRESPONSE']._serialized_end=686
+  _globals['_TUMOR']._serialized_start=689
+  _globals['_TUMOR']._serialized_end=918
+  _globals['_TUMOR_FINDINGSENTRY']._serialized_start=848
+  _globals['_TUMOR_FINDINGSENTRY']._serialized_end=918
+  _globals['_CODING']._serialized_start=920
+  _globals['_CODING']._serialized_end=1015
+  _globals['_FINDING']._serialized_start=1017
+  _globals['_FINDING']._serialized_end=1103
+  _globals['_ASKQUESTIONREQUEST']._serialized_start=1105
+  _globals['_ASKQUESTIONREQUEST']._serialized_end=1209
+  _globals['_ASKQUESTIONRESPONSE']._serialized_start=1212
+  _globals['_ASKQUESTIONRESPONSE']._serialized_end=1430
+  _globals['_LABELSYNOPSISREQUEST']._serialized_start=1433
+  _globals['_LABELSYNOPSISREQUEST']._serialized_end=1574
+  _globals['_LABELSYNOPSISRESPONSE']._serialized_start=1577
+  _globals['_LABELSYNOPSISRESPONSE']._serialized_end=1889
+  _globals['_SIMILARCASE']._serialized_start=1891
+  _globals['_SIMILARCASE']._serialized_end=1952
+  _globals['_LABEL']._serialized_start=1954
+  _globals['_LABEL']._serialized_end=2041
+  _globals['_INFLUENCE']._serialized_start=2043
+  _globals['_INFLUENCE']._serialized_end=2107
+  _globals['_PAYLOAD']._serialized_start=2109
+  _globals['_PAYLOAD']._serialized_end=2174
+  _globals['_ORIGIN']._serialized_start=2176
+  _globals['_ORIGIN']._serialized_end=2248
+  _globals['_GATEWAY']._serialized_start=2251
+  _globals['_GATEWAY']._serialized_end=2784
 # @@protoc_insertion_point(module_scope)

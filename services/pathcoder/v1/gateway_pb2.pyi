@@ -22,7 +22,7 @@ class CodeReportRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., findings: _Optional[_Iterable[str]] = ..., review_threshold: _Optional[float] = ..., payload: _Optional[_Union[Payload, _Mapping]] = ...) -> None: ...
 
 class CodeReportResponse(_message.Message):
-    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "confidence", "tumors", "error", "origin", "text")
+    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "confidence", "tumors", "error", "origin", "text", "case_finding", "case_finding_confidence", "case_finding_evidence", "known_cancers", "procedure", "report_status")
     ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
     NEEDS_REVIEW_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +32,12 @@ class CodeReportResponse(_message.Message):
     ERROR_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    CASE_FINDING_FIELD_NUMBER: _ClassVar[int]
+    CASE_FINDING_CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
+    CASE_FINDING_EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    KNOWN_CANCERS_FIELD_NUMBER: _ClassVar[int]
+    PROCEDURE_FIELD_NUMBER: _ClassVar[int]
+    REPORT_STATUS_FIELD_NUMBER: _ClassVar[int]
     id: str
     model_version: str
     needs_review: bool
@@ -41,7 +47,13 @@ class CodeReportResponse(_message.Message):
     error: _common_pb2.Error
     origin: Origin
     text: str
-    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., confidence: _Optional[float] = ..., tumors: _Optional[_Iterable[_Union[Tumor, _Mapping]]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
+    case_finding: str
+    case_finding_confidence: float
+    case_finding_evidence: _common_pb2.Evidence
+    known_cancers: _containers.RepeatedCompositeFieldContainer[Tumor]
+    procedure: str
+    report_status: str
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., confidence: _Optional[float] = ..., tumors: _Optional[_Iterable[_Union[Tumor, _Mapping]]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ..., case_finding: _Optional[str] = ..., case_finding_confidence: _Optional[float] = ..., case_finding_evidence: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ..., known_cancers: _Optional[_Iterable[_Union[Tumor, _Mapping]]] = ..., procedure: _Optional[str] = ..., report_status: _Optional[str] = ...) -> None: ...
 
 class Tumor(_message.Message):
     __slots__ = ("site", "histology", "findings", "reportable")
