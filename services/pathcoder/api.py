@@ -10,12 +10,12 @@ from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.limits import MAX_ID_CHARS, check_text, encodable
 from pathcoder.readers import Record
+from pathcoder.reports.doubts import add_doubts, is_bare_cancellation
 from pathcoder.serving.engine import Engine
 from pathcoder.serving.local import LocalEngine
 from pathcoder.serving.status import from_status
 from pathcoder.serving.tasks import ASK, CODE, LABEL, Request, Response, Task
 from pathcoder.v1.gateway_pb2 import AskQuestionResponse, CodeReportResponse, LabelSynopsisResponse
-from pathcoder.writers.results import add_doubts
 
 if TYPE_CHECKING:
     from pathcoder.graph import Device
@@ -84,6 +84,8 @@ class Client:
 
     def _one(self, task: Task[Request, Response], given: Input, **options: Any) -> Response:
         record = _record(given, "")
+        if task is CODE and is_bare_cancellation(record):
+            return next(self._many(task, [record], **options))
         response = self._engine.call(task, _request(task, record, options))
         if response.HasField("error"):
             raise from_status(response.error.code, response.error.message)

@@ -72,7 +72,8 @@ def _read_files(listing: pa.Table, options: Options) -> Iterator[pa.Table]:
             _parquet_records(path, options) if path.lower().endswith(".parquet") else read(path, **asdict(options))
         )
         while batch := list(islice(records, _BATCH_ROWS)):
-            yield pa.table({"record": [json.dumps([each.id, each.text, each.error, each.doubts]) for each in batch]})
+            rows = ([each.id, each.text, each.error, each.doubts, each.status] for each in batch)
+            yield pa.table({"record": list(map(json.dumps, rows))})
 
 
 def _parquet_records(path: str, options: Options) -> Iterator[Record]:
@@ -99,7 +100,9 @@ class _Coder:
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         rows = map(json.loads, batch["record"].to_pylist())
-        records = (Record(id, text, error, doubts=tuple(doubts)) for id, text, error, doubts in rows)
+        records = (
+            Record(id, text, error, doubts=tuple(doubts), status=status) for id, text, error, doubts, status in rows
+        )
         responses = [response for _, response in paired(self._client.code_many, records)]
         return pa.table(
             {"line": [json.dumps(as_json(each)) for each in responses], "outcome": list(map(outcome, responses))}

@@ -14,11 +14,11 @@ from pathcoder.errors import InputError
 from pathcoder.limits import MAX_ID_CHARS, encodable
 from pathcoder.readers import Record, read_payload
 from pathcoder.readers.source import MAX_DOCUMENT_BYTES
+from pathcoder.reports.doubts import add_doubts
 from pathcoder.serving.status import as_message
 from pathcoder.serving.streams import BATCH_SIZE
 from pathcoder.serving.tasks import Request, Response, Task
 from pathcoder.v1.gateway_pb2 import Origin
-from pathcoder.writers.results import add_doubts
 
 MAX_REPORTS = 1000
 

@@ -33,13 +33,6 @@ def paired(answer: Answerer, records: Iterable[Record]) -> Iterator[Result]:
         yield under_way.popleft(), response
 
 
-def add_doubts(record: Record, response: Response) -> None:
-    """What was read only in part, or is not yet signed out, needs review however sure the model is."""
-    if record.doubts and not isinstance(response, AskQuestionResponse):
-        response.needs_review = True
-        response.review_reasons.extend([each for each in record.doubts if each not in response.review_reasons])
-
-
 def outcome(response: Response) -> str:
     if response.HasField("error"):
         return "failed"
