@@ -7,7 +7,16 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from pathcoder.readers import sections
-from pathcoder.readers.record import NO_DIAGNOSIS, Patient, Record, UnreadableError
+from pathcoder.readers.record import (
+    CANCELLATION,
+    CANCELLED,
+    CORRECTED,
+    NO_DIAGNOSIS,
+    PRELIMINARY,
+    Patient,
+    Record,
+    UnreadableError,
+)
 from pathcoder.readers.sections import Entry
 from pathcoder.readers.source import Options
 
@@ -37,8 +46,27 @@ _PATIENT = {
     "last_name": "lastname namelast surname familyname",
     "first_name": "firstname namefirst givenname",
     "birth_date": "dateofbirth birthdate dob",
+    "facility": "facility facilityid facilityname reportingfacility assigningauthority hospital institution",
+    "sex": "sex patientsex gender patientgender",
+    "race": "race patientrace race1",
+    "hispanic_origin": "hispanicorigin spanishhispanicorigin ethnicity ethnicgroup hispanic",
+    "street": "street streetaddress address address1 addressline1 patientaddress addratdxnostreet",
+    "city": "city patientcity addratdxcity",
+    "state": "state patientstate province addratdxstate",
+    "postal_code": "postalcode zip zipcode postcode addratdxpostalcode",
+    "country": "country addratdxcountry",
 }
-_COLLECTED = "collectiondate datecollected specimendate"
+_REPORT = {
+    "collection_date": "collectiondate datecollected specimendate collected collecteddate dateofcollection",
+    "issued": "issued issueddate dateissued signoutdate signedout reportdate datereported resultdate",
+    "status": "reportstatus resultstatus status",
+}
+# By the start of a word, or as HL7's letter.
+_STATUSES = {
+    CANCELLED: re.compile(r"\b(?:cancel|retract|withdrawn|void|delet|entered.in.error)|^x$"),
+    CORRECTED: re.compile(r"\b(?:correct(?:ed|ion)|amend|revis|addend|append|edited|modified)|^c$"),
+    PRELIMINARY: re.compile(r"\b(?:prelim|partial|pending|draft|provisional|unsigned)|^p$"),
+}
 
 
 def key(name: str) -> str:
@@ -54,7 +82,7 @@ class Columns:
     text: tuple[int, ...]
     id: int | None
     patient: Mapping[str, int]
-    collected: int | None
+    report: Mapping[str, int]
 
     def record(self, cells: Sequence[str], place: str, doubts: tuple[str, ...] = ()) -> Record:
         cells = [*cells, *[""] * (len(self.names) - len(cells))]
@@ -67,15 +95,24 @@ class Columns:
             # Columns that never held a diagnosis, such as a synopsis's, lack nothing.
             if sections.is_background(entries) and any(each.section == sections.DIAGNOSIS for each in entries):
                 doubts += (NO_DIAGNOSIS,)
+        about = {name: cells[column].strip() for name, column in self.report.items()}
+        stated = about.get("status", "").lower()
+        status = next((name for name, words in _STATUSES.items() if words.search(stated)), "")
+        if status == PRELIMINARY:
+            status, doubts = "", (*doubts, PRELIMINARY)
         if not text.strip():
-            return Record.unreadable(place, EMPTY_TEXT, id)
+            if status != CANCELLED:
+                return Record.unreadable(place, EMPTY_TEXT, id)
+            text, doubts = CANCELLATION, ()
         return Record(
             id,
             text,
             place=place,
             doubts=doubts,
             patient=Patient(**{name: cells[column].strip() for name, column in self.patient.items()}),
-            collection_date="" if self.collected is None else cells[self.collected].strip(),
+            collection_date=about.get("collection_date", ""),
+            status=status,
+            issued=about.get("issued", ""),
             fields={name: cells[column] for column, name in enumerate(self.keys) if column not in self.text},
         )
 
@@ -117,10 +154,11 @@ def columns_of(names: tuple[str, ...], options: Options) -> Columns | None:
         text = [column for column, name in enumerate(keys) if name in _SECTION_OF]
     else:
         return None
-    patient = {name: column for name, wanted in _PATIENT.items() if (column := first(wanted)) is not None}
-    return Columns(
-        names, keys, tuple(text), patient.get("record_number") if id is None else id, patient, first(_COLLECTED)
+    patient, report = (
+        {name: column for name, wanted in each.items() if (column := first(wanted)) is not None}
+        for each in (_PATIENT, _REPORT)
     )
+    return Columns(names, keys, tuple(text), patient.get("record_number") if id is None else id, patient, report)
 
 
 def best_header(rows: Iterable[Sequence[str]], options: Options) -> tuple[int, Columns]:

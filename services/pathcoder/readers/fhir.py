@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 from pathcoder.readers import sections
 from pathcoder.readers.assembly import Assembly
 from pathcoder.readers.documents import Extracted, extract, extract_base64
+from pathcoder.readers.fhir_elements import MALFORMED, identifier, listed, string, wording
+from pathcoder.readers.fhir_patient import patient_of
 from pathcoder.readers.links import Resource
-from pathcoder.readers.record import PRELIMINARY, Patient, Record, UnreadableError
+from pathcoder.readers.record import CANCELLED, CORRECTED, PRELIMINARY, Patient, Record, UnreadableError
 from pathcoder.readers.sections import Entry
 from pathcoder.readers.source import Options, Source
 
@@ -16,8 +17,7 @@ Lookup = Callable[[str], Resource | None]
 
 _WITHDRAWN = ("cancelled", "entered-in-error")
 _UNFINISHED = ("registered", "partial", "preliminary")
-# What a resource with an element of the wrong JSON type raises.
-_MALFORMED = (AttributeError, KeyError, TypeError, RecursionError)
+_STATUSES = dict.fromkeys(_WITHDRAWN, CANCELLED) | dict.fromkeys(("amended", "corrected", "appended"), CORRECTED)
 
 
 def fhir_records(resource: Resource, place: str, source: Source) -> Iterator[Record]:
@@ -67,23 +67,32 @@ def _relative(reference: str) -> str:
 def _record(report: Resource, place: str, lookup: Lookup, options: Options) -> Record:
     id = place
     try:
-        id = _identifier(report, "ACSN", "FILL") or _identifier(report) or _string(report.get("id")) or place
-        if report.get("status") in _WITHDRAWN:
-            raise UnreadableError(f"is a report that was withdrawn ({report['status']})")
+        id = identifier(report, "ACSN", "FILL") or identifier(report) or string(report.get("id")) or place
         reader = _ReportReader(report, lookup, options)
+        id = identifier(report, "ACSN") or reader.accession() or id
         text, doubts = reader.text()
-        collected = _string(report.get("effectiveDateTime") or report.get("effectivePeriod", {}).get("start"))
-        return Record(id, text, place=place, doubts=doubts, patient=reader.patient(), collection_date=collected)
+        return Record(
+            id,
+            text,
+            place=place,
+            doubts=doubts,
+            patient=reader.patient(),
+            collection_date=reader.collected(),
+            status=_STATUSES.get(string(report.get("status")), ""),
+            issued=string(report.get("issued") or report.get("meta", {}).get("lastUpdated")),
+        )
     except UnreadableError as error:
         return Record.unreadable(place, error, id)
-    except _MALFORMED:
+    except MALFORMED:
         return Record.unreadable(place, "is not a valid R4 DiagnosticReport: an element has the wrong type", id)
 
 
 class _ReportReader:
     def __init__(self, report: Resource, lookup: Lookup, options: Options) -> None:
         self._report, self._lookup, self._options = report, lookup, options
-        self._contained = {f"#{each.get('id')}": each for each in _list(report, "contained")}
+        self._contained = {f"#{each.get('id')}": each for each in listed(report, "contained")}
+        found = (self._resolve(string(each.get("reference"))) for each in listed(report, "specimen"))
+        self._specimens = list(filter(None, found))
         self._assembly = Assembly()
         self._seen: set[str] = set()
 
@@ -91,9 +100,9 @@ class _ReportReader:
         report, assembly = self._report, self._assembly
         if report.get("status") in _UNFINISHED:
             assembly.doubts.add(PRELIMINARY)
-        for form in _list(report, "presentedForm"):
+        for form in listed(report, "presentedForm"):
             self._attach(form)
-        for reference in _list(report, "result"):
+        for reference in listed(report, "result"):
             self._observe(reference)
         narrative = report.get("text", {})
         # A generated narrative only restates the other elements.
@@ -101,42 +110,40 @@ class _ReportReader:
         if narrative.get("div") and narrative.get("status") != "empty" and not is_restated:
             markup = narrative["div"].encode(errors="replace")
             assembly.attach(partial(extract, markup, "text/html", Options()), optional=True)
-        conclusions = [_string(report.get("conclusion")), *map(_wording, _list(report, "conclusionCode"))]
+        conclusions = [string(report.get("conclusion")), *map(wording, listed(report, "conclusionCode"))]
         if not assembly.documents and (assembly.entries or any(conclusions)):
-            assembly.entries[:0] = self._specimens()
-        return assembly.finish(*(Entry(each, sections.DIAGNOSIS) for each in dict.fromkeys(conclusions)))
+            assembly.entries[:0] = self._sites()
+        summaries = (Entry(each, sections.DIAGNOSIS) for each in dict.fromkeys(conclusions))
+        return assembly.finish(*summaries, cancelled=report.get("status") in _WITHDRAWN)
+
+    def accession(self) -> str:
+        numbers = (string(each.get("accessionIdentifier", {}).get("value")) for each in self._specimens)
+        return next(filter(None, numbers), "")
+
+    def collected(self) -> str:
+        collections = [each.get("collection", {}) for each in self._specimens]
+        dates = [self._report.get("effectiveDateTime"), self._report.get("effectivePeriod", {}).get("start")]
+        return string(next(filter(None, [*dates, *(each.get("collectedDateTime") for each in collections)]), ""))
 
     def patient(self) -> Patient:
         subject = self._report.get("subject", {})
-        reference = _string(subject.get("reference"))
+        reference = string(subject.get("reference"))
         patient = self._resolve(reference) or {"identifier": subject.get("identifier", [])}
-        names = sorted(_list(patient, "name"), key=lambda name: name.get("use") != "official") or [{}]
-        numbers = _list(patient, "identifier")
-        social: Resource = next((each for each in numbers if _string(each.get("system")).endswith("/us-ssn")), {})
-        untyped = {"identifier": [each for each in numbers if each is not social and "type" not in each]}
-        return Patient(
-            record_number=_identifier(patient, "MR") or _identifier(untyped),
-            social_security_number=_identifier(patient, "SS") or _string(social.get("value")),
-            last_name=_string(names[0].get("family")),
-            first_name=_string(next(iter(_list(names[0], "given")), "")),
-            birth_date=_string(patient.get("birthDate")),
-            # The others mean nothing outside their own resource or Bundle.
-            reference="" if reference.startswith(("#", "urn:")) else reference,
-        )
+        return patient_of(patient, reference)
 
     def _resolve(self, reference: str) -> Resource | None:
         return self._contained.get(reference) if reference[:1] in ("#", "") else self._lookup(reference)
 
     def _attach(self, attachment: Resource) -> None:
-        holder = attachment if attachment.get("data") else self._resolve(_string(attachment.get("url"))) or {}
-        media_type = _string(holder.get("contentType"))
+        holder = attachment if attachment.get("data") else self._resolve(string(attachment.get("url"))) or {}
+        media_type = string(holder.get("contentType"))
         if holder.get("data"):
-            self._assembly.attach(partial(extract_base64, _string(holder["data"]), media_type, self._options))
+            self._assembly.attach(partial(extract_base64, string(holder["data"]), media_type, self._options))
         else:
             self._assembly.points_elsewhere = True
 
     def _observe(self, reference: Resource) -> None:
-        name = _string(reference.get("reference"))
+        name = string(reference.get("reference"))
         if name in self._seen:
             return
         self._seen.add(name)
@@ -144,55 +151,29 @@ class _ReportReader:
         if observation is None:
             self._assembly.points_elsewhere = True
         elif observation.get("status") not in _WITHDRAWN:
-            for each in (observation, *_list(observation, "component")):
+            for each in (observation, *listed(observation, "component")):
                 code = each.get("code", {})
-                codes = [_string(coding.get("code")) for coding in _list(code, "coding")]
+                codes = [string(coding.get("code")) for coding in listed(code, "coding")]
                 if value := _value(each):
-                    self._assembly.add(*sections.entries(codes, _wording(code), value))
-            if site := _wording(observation.get("bodySite", {})):
+                    self._assembly.add(*sections.entries(codes, wording(code), value))
+            if site := wording(observation.get("bodySite", {})):
                 self._assembly.add(Entry(site, question="Site"))
-            for note in _list(observation, "note"):
-                self._assembly.add(Entry(_string(note.get("text")), sections.COMMENT))
-            for member in _list(observation, "hasMember"):
+            for note in listed(observation, "note"):
+                self._assembly.add(Entry(string(note.get("text")), sections.COMMENT))
+            for member in listed(observation, "hasMember"):
                 self._observe(member)
 
-    def _specimens(self) -> list[Entry]:
+    def _sites(self) -> list[Entry]:
         if any(each.section in (sections.SPECIMEN, sections.WHOLE) for each in self._assembly.entries):
             return []
-        found = (self._resolve(_string(each.get("reference"))) for each in _list(self._report, "specimen"))
-        sites = (_wording(each.get("collection", {}).get("bodySite", {})) for each in found if each)
+        sites = (wording(each.get("collection", {}).get("bodySite", {})) for each in self._specimens)
         return [Entry(site, sections.SPECIMEN) for site in dict.fromkeys(sites)]
-
-
-def _list(resource: Resource, name: str) -> list[Any]:
-    value = resource.get(name) or []
-    return value if isinstance(value, list) else [value]
-
-
-def _string(value: object) -> str:
-    """Numbers were parsed as their own spelling."""
-    if not isinstance(value, str | None):
-        raise TypeError
-    return value or ""
-
-
-def _identifier(resource: Resource, *types: str) -> str:
-    for each in _list(resource, "identifier"):
-        codes = {coding.get("code") for coding in _list(each.get("type", {}), "coding")}
-        if each.get("value") and (not types or codes.intersection(types)):
-            return _string(each["value"])
-    return ""
-
-
-def _wording(concept: Resource) -> str:
-    displays = (coding.get("display") for coding in _list(concept, "coding"))
-    return _string(concept.get("text") or next(filter(None, displays), ""))
 
 
 def _value(observation: Resource) -> str:
     if "valueBoolean" in observation:
         return "yes" if observation["valueBoolean"] else "no"
     if quantity := observation.get("valueQuantity"):
-        return "{}{} {}".format(*(_string(quantity.get(each)) for each in ("comparator", "value", "unit"))).strip()
+        return "{}{} {}".format(*(string(quantity.get(each)) for each in ("comparator", "value", "unit"))).strip()
     plain = observation.get("valueString") or observation.get("valueInteger")
-    return _string(plain) or _wording(observation.get("valueCodeableConcept", {}))
+    return string(plain) or wording(observation.get("valueCodeableConcept", {}))

@@ -7,8 +7,9 @@ from functools import partial
 from pathcoder.readers import sections
 from pathcoder.readers.assembly import Assembly
 from pathcoder.readers.documents import Extracted, extract, extract_base64
+from pathcoder.readers.hl7_patient import patient_of
 from pathcoder.readers.hl7_syntax import MAX_PARTS, Chunk, Message, Segment, chunks
-from pathcoder.readers.record import PRELIMINARY, TRUNCATED, Patient, Record, UnreadableError
+from pathcoder.readers.record import CANCELLED, CORRECTED, PRELIMINARY, TRUNCATED, Patient, Record, UnreadableError
 from pathcoder.readers.sections import Entry
 from pathcoder.readers.source import Options, Source
 
@@ -18,8 +19,12 @@ _CODED_TYPES = ("CE", "CWE", "CNE", "CF")
 _PERSONAL_TYPES = {"PN", "XPN", "CN", "XCN", "AD", "XAD", "TN", "XTN", "CX", "DT", "DTM", "TS"}
 _STATUS = 11
 # HL7 tables 0085 and 0123.
-_WITHDRAWN_OBSERVATION = ("D", "W")
-_UNFINISHED = ("P", "A", "R", "I", "S", "X")
+_WITHDRAWN = {"D", "W"}
+_CANCELLED = {"X", *_WITHDRAWN}
+_UNFINISHED = ("P", "A", "R", "I", "S", "X", "M", "N")
+# The events of an MDM message.
+_DOCUMENT_CANCELLED = "T11"
+_DOCUMENT_CHANGED = ("T07", "T08", "T09", "T10")
 
 
 @dataclass
@@ -64,13 +69,24 @@ def _records(chunk: Chunk, place: str, options: Options) -> Iterator[Record]:
         yield Record.unreadable(place, "is a message with no OBX segment; it may be truncated")
     for report in reports:
         id = report.accession or message.part(message.segments[0][10]) or place
+        status = _status(message, report)
         try:
-            text, doubts = _text(message, report)
+            text, doubts = _text(message, report, cancelled=status == CANCELLED)
         except UnreadableError as error:
             yield Record.unreadable(place, error, id)
         else:
-            collected = next((message.part(each[7]) for each in report.segments if each.name == "OBR"), "")
-            yield Record(id, text, place=place, doubts=doubts, patient=report.patient, collection_date=collected)
+            orders = [each for each in report.segments if each.name == "OBR"]
+            issued = max((message.part(each[22]) for each in orders), default="")
+            yield Record(
+                id,
+                text,
+                place=place,
+                doubts=doubts,
+                patient=report.patient,
+                collection_date=next((message.part(each[7]) for each in orders), ""),
+                status=status,
+                issued=issued or message.part(message.segments[0][7]),
+            )
 
 
 def _reports(message: Message) -> list[_Report]:
@@ -79,7 +95,7 @@ def _reports(message: Message) -> list[_Report]:
     patient, report = Patient(), None
     for segment in message.segments:
         if segment.name == "PID":
-            patient, report, by_accession = _patient(message, segment), None, {}
+            patient, report, by_accession = patient_of(message, segment), None, {}
         elif segment.name == "OBR" or (segment.name == "OBX" and report is None):
             accession = parent = ""
             if segment.name == "OBR":
@@ -97,26 +113,24 @@ def _reports(message: Message) -> list[_Report]:
     return reports
 
 
-def _patient(message: Message, pid: Segment) -> Patient:
-    numbers = {
-        message.part(each, 5): message.part(each) for each in reversed(pid[3].split(message.repetition, MAX_PARTS))
-    }
-    return Patient(
-        record_number=numbers.get("MR") or numbers.get("PI") or numbers.get("", ""),
-        social_security_number=numbers.get("SS") or message.part(pid[19]),
-        last_name=message.part(pid[5]),
-        first_name=message.part(pid[5], 2),
-        birth_date=message.part(pid[7]),
-    )
+def _status(message: Message, report: _Report) -> str:
+    """Only a report that is withdrawn whole is cancelled. One cancelled order of several may never have had results."""
+    orders = {each[25].strip() for each in report.segments if each.name == "OBR"}
+    results = {each[_STATUS].strip() for each in report.segments if each.name == "OBX"}
+    event = message.part(message.segments[0][9], 2)
+    if (orders and orders <= _CANCELLED) or (results and results <= _WITHDRAWN) or event == _DOCUMENT_CANCELLED:
+        return CANCELLED
+    is_changed = orders & {"C", "M"} or results & {"C", "A", *_WITHDRAWN} or event in _DOCUMENT_CHANGED
+    return CORRECTED if is_changed else ""
 
 
-def _text(message: Message, report: _Report) -> Extracted:
+def _text(message: Message, report: _Report, *, cancelled: bool) -> Extracted:
     assembly = Assembly()
     if report.segments[-1] is message.segments[-1] and _may_be_truncated(message):
         assembly.doubts.add(TRUNCATED)
     context = []
     for segment in report.segments:
-        if segment.name == "OBX" and segment[_STATUS].strip() not in _WITHDRAWN_OBSERVATION:
+        if segment.name == "OBX" and segment[_STATUS].strip() not in _WITHDRAWN:
             _observe(message, segment, assembly)
         elif segment.name == "NTE":
             assembly.add(Entry(_lines(message, segment[3]), sections.COMMENT))
@@ -129,12 +143,14 @@ def _text(message: Message, report: _Report) -> Extracted:
             segment.name == "OBX" and segment[_STATUS] == "P"
         ):
             assembly.doubts.add(PRELIMINARY)
+    if cancelled:
+        assembly.doubts.discard(PRELIMINARY)
     if assembly.documents or any(each.text.strip() for each in assembly.entries):
         # What the order says stands in for a section that the results lack.
         given = {each.section for each in assembly.entries}
         if sections.WHOLE not in given:
             assembly.entries[:0] = dict.fromkeys(each for each in context if each.section not in given)
-    return assembly.finish()
+    return assembly.finish(cancelled=cancelled)
 
 
 def _may_be_truncated(message: Message) -> bool:

@@ -10,6 +10,11 @@ PRELIMINARY = "preliminary_report"
 TRUNCATED = "possibly_truncated"
 UNREAD = "unread_content"
 
+CORRECTED = "corrected"
+CANCELLED = "cancelled"
+# The text of a cancelled report that came with none.
+CANCELLATION = "This report was cancelled."
+
 
 @dataclass(frozen=True)
 class Patient:
@@ -22,6 +27,18 @@ class Patient:
     birth_date: str = ""
     # A FHIR report's `subject`.
     reference: str = ""
+    # Who assigns the record number. Two facilities may give one number to different people.
+    facility: str = ""
+    # Such as "F" or "female".
+    sex: str = ""
+    # Each is the CDC's code, such as "2106-3", where one was sent, or else the wording. Several are joined by ";".
+    race: str = ""
+    hispanic_origin: str = ""
+    street: str = ""
+    city: str = ""
+    state: str = ""
+    postal_code: str = ""
+    country: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,6 +55,8 @@ class Record:
     collection_date: str = ""
     # "corrected" or "cancelled", where its message says so.
     status: str = ""
+    # When this version of the report was issued, as HL7 (20250106093000-0500) or ISO 8601 spells it.
+    issued: str = ""
     # The other columns of its row, by `columns.key` of their names. A list is spelled as JSON.
     fields: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 

@@ -135,7 +135,10 @@ def storable(record: Record) -> Record:
 
 
 def _digest(kind: Kind, record: Record) -> bytes:
-    identity = [kind, record.id, record.text, asdict(record.patient), record.collection_date]
+    # Stored digests cover these six, so that a case is still known when its file is added again.
+    names = ("record_number", "social_security_number", "last_name", "first_name", "birth_date", "reference")
+    identity = [kind, record.id, record.text, {each: getattr(record.patient, each) for each in names}]
+    identity += [record.collection_date, *filter(None, [record.status])]
     return hashlib.sha256(json.dumps(identity).encode()).digest()
 
 
@@ -156,6 +159,8 @@ def _insert(connection: sqlite3.Connection, kind: Kind, record: Record) -> int:
         "doubts": record.doubts,
         "patient": asdict(record.patient),
         "collection_date": record.collection_date,
+        "status": record.status,
+        "issued": record.issued,
     }
     connection.execute(
         "INSERT INTO contents (number, source, model_version, said, text) VALUES (?, ?, '', '', ?)",

@@ -162,7 +162,7 @@ def test_a_report_that_is_not_whole_or_final_is_doubted(record_of, elements, dou
 def test_a_bad_entry_is_named_and_costs_no_other(records_of):
     bad = [
         fhir_report("b", conclusion=["secret"]),
-        fhir_report("c", status="entered-in-error", conclusion="secret"),
+        fhir_report("c"),
         {},
     ]
 
@@ -183,6 +183,47 @@ def test_a_truncated_bundle_keeps_its_whole_entries(records_of, indent):
 def test_input_without_a_diagnostic_report_says_so(records_of):
     assert "no DiagnosticReport" in records_of("a.json", json.dumps(bundle(PATIENT)))[0].error
     assert "DocumentReference" in records_of("a.json", '{"resourceType": "DocumentReference"}')[0].error
+
+
+def test_a_correction_or_cancellation_says_so(record_of):
+    amended = record_of(status="amended", conclusion=DIAGNOSIS, issued="2025-01-07T12:00:00Z")
+    assert (amended.status, amended.issued) == ("corrected", "2025-01-07T12:00:00Z")
+    assert (record_of(status="entered-in-error").status, record_of(status="cancelled").error) == ("cancelled", "")
+
+
+@pytest.mark.parametrize(
+    "social",
+    [
+        {"system": "urn:oid:2.16.840.1.113883.4.1", "value": "900000001"},
+        {"system": "https://ehr.example/ssn", "value": "900000001"},
+        {"type": {"text": "Social Security Number"}, "value": "900000001"},
+        {"value": "900-00-0001"},
+    ],
+)
+def test_a_social_security_number_is_never_the_record_number(record_of, social):
+    patient = PATIENT | {"identifier": [social, social | {"use": "old"}]}
+    found = record_of(conclusion=DIAGNOSIS, contained=[patient], subject={"reference": "#p"}).patient
+    assert (found.record_number, found.social_security_number) == ("", social["value"])
+
+
+def test_what_a_registry_keeps_of_the_patient_and_the_specimen(records_of):
+    race = {"url": "http://hl7.org/fhir/us/core/StructureDefinition/us-core-race"}
+    race["extension"] = [{"url": "ombCategory", "valueCoding": {"code": "2106-3"}}, {"valueString": "White"}]
+    patient = PATIENT | {"gender": "female", "extension": [race], "address": [{"use": "old"}, {"city": "TOWN"}]}
+    patient["identifier"] = [{"value": "7", "assigner": {"display": "GENERAL"}}]
+    specimen = {"resourceType": "Specimen", "id": "s", "accessionIdentifier": {"value": "S25-7"}}
+    report = fhir_report("r", conclusion=DIAGNOSIS, subject={"reference": "Patient/p"}, specimen=refer("Specimen/s"))
+
+    (record,) = records_of("a.ndjson", lines(patient, specimen, report))
+
+    found = record.patient
+    assert (record.id, found.facility, found.sex, found.race, found.city) == (
+        "S25-7",
+        "GENERAL",
+        "female",
+        "2106-3",
+        "TOWN",
+    )
 
 
 NAMES = "text div status data url reference coding code value type display contained id given name identifier".split()  # noqa: SIM905

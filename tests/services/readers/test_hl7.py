@@ -1,4 +1,5 @@
 import base64
+from dataclasses import astuple
 
 import pytest
 from hypothesis import given
@@ -44,7 +45,7 @@ def test_sections_get_headings_and_identifiers_stay_out_of_the_text(records_of, 
 
     assert record.text == "CLINICAL HISTORY:\nMelanoma in 2019.\n\nFINAL DIAGNOSIS:\nSkin, back:\nScar."
     assert (record.id, record.collection_date, record.doubts) == ("S25-007", "202501020930", ())
-    assert record.patient == Patient("0042", "900000001", "LASTNAME", "FIRSTNAME", "19500203")
+    assert record.patient == Patient("0042", "900000001", "LASTNAME", "FIRSTNAME", "19500203", facility="LAB")
 
 
 @pytest.mark.parametrize("line_end", ["\\.br\\", "~", "\\X0D\\\\X0A\\", "\\X0D0A\\", "\\.sp2\\", "\n"])
@@ -194,6 +195,38 @@ def test_a_preliminary_result_is_doubted_and_an_admission_is_refused(records_of)
     admission = message(MSH.replace("ORU^R01", "ADT^A01"), PID, obx("1^Weight", "70"))
     preliminary, other = records_of("a.hl7", message(MSH, OBR, obx(DIAGNOSIS, "a", status="P")) + admission)
     assert preliminary.doubts == ("preliminary_report",) and "not a result" in other.error
+
+
+def order(status, issued=""):
+    return f"{OBR}{'|' * 15}{issued}|||{status}"
+
+
+@pytest.mark.parametrize(
+    ("segments", "status", "text"),
+    [
+        ([order("F"), obx(DIAGNOSIS, "a")], "", "a"),
+        ([order("C"), obx(DIAGNOSIS, "a")], "corrected", "a"),
+        ([OBR, obx(DIAGNOSIS, "a", status="C")], "corrected", "a"),
+        ([OBR, obx(DIAGNOSIS, "b", status="W"), obx(DIAGNOSIS, "a")], "corrected", "a"),
+        ([order("X"), obx(DIAGNOSIS, "a")], "cancelled", "a"),
+        ([order("X")], "cancelled", "This report was cancelled."),
+        ([order("C"), obx(DIAGNOSIS, "a", status="D")], "cancelled", "This report was cancelled."),
+        ([order("X"), order("F"), obx(DIAGNOSIS, "a")], "", "a"),
+    ],
+)
+def test_a_correction_or_cancellation_says_so(records_of, segments, status, text):
+    (record,) = records_of("a.hl7", message(MSH, PID, *segments))
+    assert (record.status, record.text) == (status, text)
+
+
+def test_what_a_registry_keeps_of_the_patient_and_the_version(records_of):
+    pid = "PID|1||7^^^GENERAL&1.2&ISO^MRN||||19500203|F||W^White~A^^L^2028-9|1 MAIN ST^^TOWN^NY^12345^USA"
+    pid += "|" * 11 + "N"
+    stated, unstated = records_of(
+        "a.hl7", message(MSH, pid, order("F", "202501071200"), obx(DIAGNOSIS, "a"), MSH, PID, OBR, obx(DIAGNOSIS, "a"))
+    )
+    assert "|".join(astuple(stated.patient)[6:]) == "GENERAL|F|White;2028-9|N|1 MAIN ST|TOWN|NY|12345|USA"
+    assert (stated.patient.record_number, stated.issued, unstated.issued) == ("7", "202501071200", "20250102")
 
 
 @given(st.text("ab |^~\\&\n.FXbr0µ").filter(lambda text: text.strip() and text != '""'))

@@ -40,6 +40,20 @@ def test_columns_are_found_by_name_or_given(records_of):
     assert (given.id, given.text) == ("k", "Blasts: 1%\n\nFINAL DIAGNOSIS:\nNevus.")
 
 
+def test_a_status_column_marks_corrections_and_cancellations(records_of):
+    content = (
+        "text,Status,Report Date,Facility,Sex\na,Final\na,Amended,2025-01-07,GENERAL,F\n,Canceled\na,Prelim\n"
+    )
+    records = records_of("a.csv", content)
+    assert [(each.status, each.doubts) for each in records] == [
+        ("", ()),
+        ("corrected", ()),
+        ("cancelled", ()),
+        ("", ("preliminary_report",)),
+    ]
+    assert (records[1].issued, records[1].patient.facility, records[1].patient.sex) == ("2025-01-07", "GENERAL", "F")
+
+
 def test_a_row_whose_diagnosis_is_empty_needs_review(records_of):
     content = "specimen,diagnosis,microscopic,comment\nSkin,Nevus,,\nSkin,,Nevus,\nSkin, ,,Prior melanoma\n"
     assert [each.doubts for each in records_of("a.csv", content)] == [(), (), ("no_diagnosis",)]
