@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pathcoder.limits import MAX_TEXT_BYTES
 from pathcoder.readers.documents import Extracted
-from pathcoder.readers.record import CANCELLATION, NO_DIAGNOSIS, UNREAD, UnreadableError
+from pathcoder.readers.record import NO_DIAGNOSIS, UNREAD, UnreadableError
 from pathcoder.readers.sections import DIAGNOSIS, WHOLE, Entry, is_background, render
 
 _MAX_ATTACHMENTS = 20
@@ -56,7 +56,7 @@ class Assembly:
             pieces += _new(summaries, _letters("".join(each.text for each in pieces)))
         if not (text := render(pieces)):
             if cancelled:
-                return Extracted(CANCELLATION)
+                return Extracted("")
             links = ["it only refers to content elsewhere, which is never fetched"] * self.points_elsewhere
             raise UnreadableError("; ".join(["has no report text", *self._faults[:1], *links]))
         has_diagnosis = documents or any(each.section in (DIAGNOSIS, WHOLE) and each.text.strip() for each in pieces)

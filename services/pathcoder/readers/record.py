@@ -12,8 +12,6 @@ UNREAD = "unread_content"
 
 CORRECTED = "corrected"
 CANCELLED = "cancelled"
-# The text of a cancelled report that came with none.
-CANCELLATION = "This report was cancelled."
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,10 @@ class Patient:
 
 @dataclass(frozen=True)
 class Record:
-    """One report or synopsis. One that could not be read has an `error`, which never quotes it, and no text."""
+    """One report or synopsis. One that could not be read has an `error`, which never quotes it, and no text.
+
+    A cancelled report may have neither.
+    """
 
     id: str
     text: str = ""
