@@ -8,7 +8,6 @@ from functools import lru_cache
 
 from pathcoder.readers import sections
 from pathcoder.readers.record import (
-    CANCELLATION,
     CANCELLED,
     CORRECTED,
     NO_DIAGNOSIS,
@@ -103,7 +102,7 @@ class Columns:
         if not text.strip():
             if status != CANCELLED:
                 return Record.unreadable(place, EMPTY_TEXT, id)
-            text, doubts = CANCELLATION, ()
+            text, doubts = "", ()
         return Record(
             id,
             text,

@@ -47,7 +47,7 @@ def test_damage_never_raises_and_no_error_quotes_a_report(records_of, name, data
     content = content[:start] + patch + content[start + data.draw(st.sampled_from([0, 1, 30, len(content)])) :]
 
     for record in records_of(name, content):
-        assert bool(record.error) != bool(record.text)
+        assert bool(record.error) != bool(record.text or record.status == "cancelled")
         assert "Confidential" not in record.error and "internal error" not in record.error
 
 

@@ -209,8 +209,8 @@ def order(status, issued=""):
         ([OBR, obx(DIAGNOSIS, "a", status="C")], "corrected", "a"),
         ([OBR, obx(DIAGNOSIS, "b", status="W"), obx(DIAGNOSIS, "a")], "corrected", "a"),
         ([order("X"), obx(DIAGNOSIS, "a")], "cancelled", "a"),
-        ([order("X")], "cancelled", "This report was cancelled."),
-        ([order("C"), obx(DIAGNOSIS, "a", status="D")], "cancelled", "This report was cancelled."),
+        ([order("X")], "cancelled", ""),
+        ([order("C"), obx(DIAGNOSIS, "a", status="D")], "cancelled", ""),
         ([order("X"), order("F"), obx(DIAGNOSIS, "a")], "", "a"),
     ],
 )
