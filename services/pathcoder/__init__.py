@@ -1,5 +1,6 @@
 """Codes pathology reports to ICD-O-3 and labels bone-marrow aspirate synopses."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,9 @@ if TYPE_CHECKING:
     from pathcoder.errors import InputError, PathcoderError, UnavailableError
     from pathcoder.readers import Record, read
     from pathcoder.writers import paired, write
+
+# These libraries report to their makers unless told otherwise before they start. Child processes inherit this.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 __version__ = "0.3.0"
 __all__ = [

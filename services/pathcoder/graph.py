@@ -1,7 +1,7 @@
 """Runs a bundle's ONNX graphs."""
 
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Protocol
 
 import numpy as np
 import onnxruntime
@@ -17,6 +17,9 @@ Array = NDArray[Any]
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 # On the CPU the fused kernel takes five times as long as its two parts.
 _SLOW_FUSIONS = {"cpu": ["SkipLayerNormFusion"], "cuda": []}
+
+# Importing pathcoder turned telemetry off. This is for a program that had started ONNX Runtime before that.
+onnxruntime.disable_telemetry_events()
 
 
 class Graph:
@@ -53,7 +56,23 @@ class Graph:
         return outputs
 
 
-def encode(encoder: Graph, ids: Sequence[int] | Array) -> Array:
+class Encoder(Protocol):
+    """A graph from tokens to their vectors, or what runs it in batches."""
+
+    input_names: list[str]
+
+    def __call__(self, **inputs: Array) -> list[Array]: ...
+
+
+# How a model's encoder is run.
+Batching = Callable[[Graph], Encoder]
+
+
+def unbatched(graph: Graph) -> Encoder:
+    return graph
+
+
+def encode(encoder: Encoder, ids: Sequence[int] | Array) -> Array:
     """The vector of each token. One sequence a run, since int8 takes its scale from all that a run holds."""
     input_ids = np.asarray(ids, dtype=np.int64)[None]
     mask = {"attention_mask": np.ones_like(input_ids)} if "attention_mask" in encoder.input_names else {}

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.graph import Array, Device, Graph, encode, sigmoid
+from pathcoder.graph import Array, Batching, Device, Graph, encode, sigmoid, unbatched
 from pathcoder.timing import stage
 from pathcoder.v1.aspirate_pb2 import ScoreRequest, ScoreResponse, TextScore
 
@@ -67,12 +67,13 @@ class Scorer(ABC):
 class AspirateModel(Scorer):
     """The bundle's model. A call takes one core, and several threads may call at once."""
 
-    def __init__(self, bundle: Bundle, device: Device = "cpu") -> None:
+    def __init__(self, bundle: Bundle, device: Device = "cpu", batching: Batching = unbatched) -> None:
         tokenizer = Tokenizer.from_buffer(bundle.read(f"{PART}/tokenizer.json"))
         settings = ScoringSettings(**bundle.read_json(f"{PART}/config.json")["scoring"])
         super().__init__(tokenizer, settings, bundle.version)
-        self._encoder = Graph.load(bundle, f"{PART}/encoder", device)
+        self._encoder = batching(Graph.load(bundle, f"{PART}/encoder", device))
         self._head = Graph.load(bundle, f"{PART}/head", device)
+        self.provider = self._head.provider
 
     def _run(self, windows: list[list[int]]) -> Iterable[tuple[Array, Array]]:
         for window in windows:

@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.graph import Array, Device, Graph, encode, softmax
+from pathcoder.graph import Array, Batching, Device, Graph, encode, softmax, unbatched
 from pathcoder.reports.decoding import IMPOSSIBLE, Calibration, Decoder, best
 from pathcoder.timing import stage
 from pathcoder.v1 import coder_pb2 as pb
@@ -26,13 +26,13 @@ def description_text(site: str, histology: str) -> str:
 
 
 class CoderModel:
-    def __init__(self, bundle: Bundle, device: Device = "cpu") -> None:
+    def __init__(self, bundle: Bundle, device: Device = "cpu", batching: Batching = unbatched) -> None:
         self._version = bundle.version
         self._tokenizer = Tokenizer.from_buffer(bundle.read("reports/tokenizer.json"))
         self._tokenizer.enable_truncation(MAX_DESCRIPTION_TOKENS)
-        self._encoder = Graph.load(bundle, "reports/coder", device)
+        self._encoder = batching(Graph.load(bundle, "reports/coder", device))
         self._classifier = Graph.load(bundle, "reports/classifier", device)
-        self.provider = self._encoder.provider
+        self.provider = self._classifier.provider
         self._nothing = np.zeros_like(self._phrases(self._tokenizer.encode("").ids))
         labels = bundle.read_json("reports/labels.json")
         self.sites, self.histologies = labels["sites"], labels["histologies"]

@@ -7,7 +7,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
-from pathcoder.graph import Array, Device, Graph, encode, sigmoid, softmax
+from pathcoder.graph import Array, Batching, Device, Graph, encode, sigmoid, softmax, unbatched
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.reports.mentions import MAX_TUMORS, best_run, group_mentions, runs
 from pathcoder.reports.passages import (
@@ -49,7 +49,7 @@ class _Reading:
 
 
 class ExtractorModel:
-    def __init__(self, bundle: Bundle, device: Device = "cpu") -> None:
+    def __init__(self, bundle: Bundle, device: Device = "cpu", batching: Batching = unbatched) -> None:
         self._version = bundle.version
         self._tokenizer = Tokenizer.from_buffer(bundle.read("reports/tokenizer.json"))
         self._opener, self._separator = self._tokenizer.encode("").ids
@@ -58,10 +58,10 @@ class ExtractorModel:
         self._tokenize = ReportTokenizer(self._tokenizer)
         # cuDNN plans a convolution anew for each length of report, which takes a hundred times as long as running it.
         self._picker = Graph.load(bundle, "reports/picker", "cpu")
-        self._encoder, self._tagger, self._answerer = (
+        encoder, self._tagger, self._answerer = (
             Graph.load(bundle, f"reports/{name}", device) for name in ("encoder", "tagger", "answerer")
         )
-        self.provider = self._encoder.provider
+        self._encoder, self.provider = batching(encoder), encoder.provider
         self._question = lru_cache(maxsize=256)(self._encode_question)
 
     def extract(self, request: pb.ExtractRequest) -> pb.ExtractResponse:

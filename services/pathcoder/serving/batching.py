@@ -5,19 +5,21 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import redirect_stdout
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
 
-from pathcoder.bundle import Bundle
-from pathcoder.graph import Array, Graph
+from pathcoder.graph import Array, Batching, Device, Graph, unbatched
 
 TOKEN_BUDGET = 16_384
 
 
 class _Waiting(NamedTuple):
-    ids: Array
+    # Each of the graph's inputs, with one value a token.
+    inputs: dict[str, Array]
+    length: int
     hidden: Future[Array]
 
 
@@ -36,13 +38,13 @@ class BatchedEncoder:
 
     def __init__(self, graph: Graph, observe_size: Callable[[int], None] | None, budget: int = TOKEN_BUDGET) -> None:
         self._graph, self._observe_size, self._budget = graph, observe_size, budget
-        self.provider, self.input_names = graph.provider, graph.input_names
+        self.input_names = graph.input_names
         self._waiting: list[_Waiting] = []
         self._running = False
         self._changed = threading.Condition()
 
-    def __call__(self, input_ids: Array, attention_mask: Array) -> list[Array]:
-        mine = _Waiting(input_ids[0], Future())
+    def __call__(self, **inputs: Array) -> list[Array]:
+        mine = _Waiting({name: rows[0] for name, rows in inputs.items()}, inputs["input_ids"].shape[1], Future())
         with self._changed:
             self._waiting.append(mine)
             self._changed.wait_for(lambda: mine.hidden.done() or not self._running)
@@ -50,7 +52,7 @@ class BatchedEncoder:
             if not mine.hidden.done():
                 taken, self._waiting, self._running = self._waiting, [], True
         if taken:
-            for places in plan_batches([len(each.ids) for each in taken], self._budget):
+            for places in plan_batches([each.length for each in taken], self._budget):
                 self._run([taken[place] for place in places])
             with self._changed:
                 self._running = False
@@ -59,11 +61,8 @@ class BatchedEncoder:
 
     def _run(self, batch: list[_Waiting]) -> None:
         try:
-            lengths = np.array([len(each.ids) for each in batch])
-            mask = np.arange(lengths.max()) < lengths[:, None]
-            ids = np.zeros(mask.shape, dtype=np.int64)
-            ids[mask] = np.concatenate([each.ids for each in batch])
-            hidden = self._graph(input_ids=ids, attention_mask=mask.astype(np.int64))[0]
+            inputs = {name: _padded([each.inputs[name] for each in batch]) for name in self.input_names}
+            hidden = self._graph(**inputs)[0]
         except Exception as error:
             for each in batch:
                 each.hidden.set_exception(error)
@@ -71,21 +70,23 @@ class BatchedEncoder:
         if self._observe_size:
             self._observe_size(len(batch))
         for each, vectors in zip(batch, hidden, strict=True):
-            each.hidden.set_result(vectors[: len(each.ids)].copy())
+            each.hidden.set_result(vectors[: each.length].copy())
 
 
-def load_on_gpu(model_class: Callable[..., Any], bundle: Bundle, observe_size: Callable[[int], None] | None) -> Any:
+def _padded(rows: Sequence[Array]) -> Array:
+    """Filled up with zeros, which in the attention mask hide the filling."""
+    padded = np.zeros((len(rows), max(map(len, rows))), dtype=rows[0].dtype)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row)] = row
+    return padded
+
+
+def prepare(device: Device, observe_size: Callable[[int], None] | None = None) -> Batching:
+    """Make a device ready, and say how encoders are best run on it."""
+    if device == "cpu":
+        return unbatched
     if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         # Finds the CUDA and cuDNN that pip installed. It prints its complaints, and standard output is for results.
         with redirect_stdout(sys.stderr):
             onnxruntime.preload_dlls()
-    model = model_class(bundle, "cuda")
-    batch_encoders(model, observe_size)
-    return model
-
-
-def batch_encoders(model: object, observe_size: Callable[[int], None] | None = None) -> None:
-    """Put each of a model's encoders behind a batcher, so that the model's own code stays one input at a time."""
-    for name, value in list(vars(model).items()):
-        if isinstance(value, Graph) and set(value.input_names) == {"input_ids", "attention_mask"}:
-            setattr(model, name, BatchedEncoder(value, observe_size))
+    return partial(BatchedEncoder, observe_size=observe_size)

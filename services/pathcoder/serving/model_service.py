@@ -39,8 +39,7 @@ class ModelService:
         self._compute(self._rpc.request_type(**{kind.inputs: [kind.sample]}))
         self._scheduler = Scheduler(settings.workers or default_workers(settings.device))
         timing.observers.append(lambda stage, seconds: metrics.STAGE_SECONDS.labels(stage).observe(seconds))
-        (provider,) = {graph.provider for graph in vars(model).values() if hasattr(graph, "provider")}
-        about = {"version": bundle.version, "provider": provider, "precision": bundle.precision}
+        about = {"version": bundle.version, "provider": model.provider, "precision": bundle.precision}
         metrics.MODEL.labels(**about).set(1)
         _log.info("loaded and warmed up the model", extra=fields(**about))
 

@@ -39,11 +39,9 @@ class ModelKind:
     def load(self, bundle: Bundle, device: "Device", observe_batch: Callable[[int], None] | None = None) -> Any:
         if not bundle.has(self.part):
             raise BundleError(f"the bundle {bundle.folder} has no {self.part} models")
-        if device == "cpu":
-            return resolve_name(self.model_class)(bundle, device)
-        from pathcoder.serving.batching import load_on_gpu
+        from pathcoder.serving.batching import prepare
 
-        return load_on_gpu(resolve_name(self.model_class), bundle, observe_batch)
+        return resolve_name(self.model_class)(bundle, device, prepare(device, observe_batch))
 
 
 EXTRACTOR = ModelKind(

@@ -9,9 +9,13 @@ from hypothesis import strategies as st
 
 from pathcoder.bundle import Bundle, seal
 from pathcoder.graph import Graph, encode
-from pathcoder.serving.batching import BatchedEncoder, batch_encoders, plan_batches
-from pathcoder.serving.schema import rpc_of
-from pathcoder.serving.tasks import MODELS
+from pathcoder.marrow.model import AspirateModel
+from pathcoder.reports.coder import CoderModel
+from pathcoder.reports.extractor import ExtractorModel
+from pathcoder.serving.batching import BatchedEncoder, plan_batches
+from pathcoder.v1.aspirate_pb2 import ScoreRequest
+from pathcoder.v1.coder_pb2 import ClassifyRequest
+from pathcoder.v1.extractor_pb2 import ExtractRequest
 from pathcoder_export.marrow import export_marrow, restore_marrow
 from pathcoder_export.reports import export_reports, restore_reports
 from scripts.processes import wait_until
@@ -67,13 +71,39 @@ def test_a_failed_run_reaches_its_caller_and_the_next_one_works(fp16_encoder):
     assert len(encode(batched, [100, 101])) == 2
 
 
-@pytest.mark.parametrize("kind", MODELS.values(), ids=MODELS)
-def test_every_model_runs_its_encoder_through_the_batcher(kind, fp16_bundle):
-    model, sizes = kind.load(fp16_bundle, "cpu"), []
-    request = rpc_of(kind).request_type(**{kind.inputs: [kind.sample]})
-    expected = getattr(model, kind.method)(request)
+def test_every_input_that_a_graph_has_for_each_token_is_passed_on():
+    class Sum:
+        input_names = ("input_ids", "attention_mask", "line_starts")
 
-    batch_encoders(model, sizes.append)
+        def __call__(self, input_ids, attention_mask, line_starts):
+            return [input_ids + 10 * attention_mask + 100 * line_starts]
 
-    assert getattr(model, kind.method)(request) == expected
+    def observe(size):
+        sizes.append(size)
+        wait_until(lambda: len(sizes) > 1 or size + len(batched._waiting) == 3)
+
+    def run(length):
+        ids = np.arange(length)[None]
+        return batched(input_ids=ids, attention_mask=np.ones_like(ids), line_starts=ids % 2)[0][0].tolist()
+
+    batched, sizes = BatchedEncoder(Sum(), observe), []
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(run, (3, 1, 2))) == [[10, 111, 12], [10], [10, 111]]
+
+
+@pytest.mark.parametrize(
+    ("model", "method", "request_"),
+    [
+        (ExtractorModel, ExtractorModel.extract, ExtractRequest(inquiries=[{"text": "Colon: adenocarcinoma."}])),
+        (CoderModel, CoderModel.classify, ClassifyRequest(descriptions=[{"site": "colon", "histology": "adenoma"}])),
+        (AspirateModel, AspirateModel.Score, ScoreRequest(texts=["Blasts: 1%."])),
+    ],
+    ids=["extractor", "coder", "aspirate"],
+)
+def test_every_model_runs_its_encoder_through_the_batcher(model, method, request_, fp16_bundle):
+    sizes = []
+    batched = model(fp16_bundle, "cpu", partial(BatchedEncoder, observe_size=sizes.append))
+    sizes.clear()
+
+    assert method(batched, request_) == method(model(fp16_bundle), request_)
     assert sizes
