@@ -1,0 +1,105 @@
+"""The ways in which a report writes whole numbers, lengths and percentages."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Mention(NamedTuple):
+    """A stretch of text that could be a finding's value."""
+
+    start: int
+    end: int
+    value: str
+
+
+_ONES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_TEENS = ("ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+NUMBER_WORDS = ("zero", *_ONES, *_TEENS)
+# "A lymph node" and a bare "lymph node" are one node.
+IMPLIED_ONE = ("a", "node", "core")
+_ROMAN = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_WORD_VALUES = (
+    {word: value for value, word in enumerate(NUMBER_WORDS)}
+    | {word: 20 + 10 * place for place, word in enumerate(_TENS)}
+    | dict.fromkeys(("single", "solitary", *IMPLIED_ONE), 1)
+    | {"x" * (value // 10) + _ROMAN[value % 10]: value for value in range(1, 30)}
+    | {"none": 0, "both": 2}
+    # Scans turn digits into letters.
+    | {"o": 0, "l": 1}
+)
+_WHOLE_NUMBER = re.compile(
+    # Scans turn the stroke of 4/5, 7/10 and (0/12) into a 1.
+    r"(?<!\d)(?<!\d[.,])(?:(?<=\()01(?=\d))?(?P<digits>[3-9](?=1(?:5|10)\b)|\d{1,3}(?!\d|[.,]\d))"
+    r"|(?<=[1-5])\s?(?P<plus>\+)(?=[\s.]{0,3}(?P<second>[1-5])(?!\d)(?:\s?\+\s?(?P<third>[1-3])(?!\d))?)"
+    rf"|\b(?P<tens>{'|'.join(_TENS)})[\s.-]{{0,4}}(?P<ones>{'|'.join(_ONES)})\b"
+    # Not the first half of a word that a line's end has split.
+    rf"|\b(?P<word>{'|'.join(_WORD_VALUES)})\b(?!-[ \r]{{0,3}}\n)",
+    re.IGNORECASE | re.ASCII,
+)
+
+# Some transcriptions end every printed line with a full stop.
+_GAP = r"[\s.]{0,4}"
+_DECIMAL = r"(?:\d{1,3}(?:(?: ?\. ?|,)\d{1,3}(?!\d))?|\.\d{1,2})"
+# Scans turn cm into em or crn.
+_UNIT = r"(?:[cm] ?m|em\b|crn|centimet|millimet)"
+_LENGTH = re.compile(
+    rf"(?<![\d.,])(?P<sizes>{_DECIMAL}(?:\s?{_UNIT}?{_GAP}(?:[x\u00d7*]|by){_GAP}{_DECIMAL}){{0,2}})(?!\d)"
+    rf"(?:[\s.)-]{{0,4}}(?P<unit>{_UNIT}))?",
+    re.IGNORECASE,
+)
+_DIMENSION = re.compile(rf"({_DECIMAL})\s?({_UNIT})?", re.IGNORECASE)
+_UNIT_IN_HEADING = re.compile(rf"(?:\(|\[|\bin |, )({_UNIT})[^\d]{{0,40}}$", re.IGNORECASE)
+_PERCENTAGE = re.compile(
+    r"(?P<bound>(?:[<>\u2264\u2265]=?|(?:less|more|greater|fewer) than|over|under|above|below)\s{0,2})?"
+    rf"(?<![\d.,])(?P<low>{_DECIMAL})(?:\s?%?\s?(?:[-\u2013]|to)\s?(?P<high>{_DECIMAL}))?(?!\d)"
+    rf"(?P<sign>{_GAP}(?:%|per ?cent))?",
+    re.IGNORECASE,
+)
+_SIGN_IN_HEADING = re.compile(r"(?:%\)|percent|index)[^\d]{0,50}$", re.IGNORECASE)
+_HEADING_CHARS = 70
+
+
+def whole_numbers(text: str, start: int, end: int) -> Iterator[Mention]:
+    """In digits or in words. The first plus of "3+4" or "3+2+1" stands for the sum."""
+    for match in _WHOLE_NUMBER.finditer(text, start, end):
+        if match["plus"]:
+            value = int(text[match.start() - 1]) + int(match["second"]) + int(match["third"] or 0)
+        else:
+            words = filter(None, match.group("tens", "ones", "word"))
+            value = int(match["digits"] or 0) + sum(_WORD_VALUES[word.lower()] for word in words)
+        yield Mention(*match.span(), str(value))
+
+
+def lengths(text: str, start: int, end: int) -> Iterator[Mention]:
+    """In millimetres, and of several dimensions the largest. The unit follows, or else is in the heading."""
+    for match in _LENGTH.finditer(text, start, end):
+        unit = match["unit"]
+        if not unit and (headed := _UNIT_IN_HEADING.search(_heading(text, match))):
+            unit = headed[1]
+        if unit:
+            sizes = _DIMENSION.findall(match["sizes"])
+            largest = max(_decimal(size) * (1 if (own or unit)[0] in "mM" else 10) for size, own in sizes)
+            yield Mention(*match.span(), spelled(largest))
+
+
+def percentages(text: str, start: int, end: int) -> Iterator[Mention]:
+    """A range gives its middle, and a mere bound such as "under 1%" gives nothing."""
+    for match in _PERCENTAGE.finditer(text, start, end):
+        if not match["bound"] and (match["sign"] or _SIGN_IN_HEADING.search(_heading(text, match))):
+            yield Mention(
+                *match.span(), spelled((_decimal(match["low"]) + _decimal(match["high"] or match["low"])) / 2)
+            )
+
+
+def spelled(number: float) -> str:
+    return f"{round(number, 2):g}"
+
+
+def _decimal(digits: str) -> float:
+    return float(digits.replace(" ", "").replace(",", "."))
+
+
+def _heading(text: str, match: re.Match[str]) -> str:
+    return text[max(match.start() - _HEADING_CHARS, 0) : match.start()]
