@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from pathcoder.findings import read_findings
 from pathcoder.phrase import Phrase
+from pathcoder.reports.case_finding import FoundTumor, Opinion, find_case
 from pathcoder.reports.primaries import Coded, is_tumor, same_primary
 from pathcoder.reports.reportable import reportable
 from pathcoder.v1.coder_pb2 import Classification
@@ -65,7 +66,9 @@ def compose(
         ),
         "low_confidence": confidence < (threshold if primaries else max(threshold, _CLEARING_CONFIDENCE)),
     }
-    reasons = [reason for reason, holds in doubts.items() if holds]
+    case = find_case(request.text, _opinion(extraction, primaries))
+    is_cleared = case.category == "not_reportable" and not primaries
+    reasons = [] if is_cleared else [*(reason for reason, holds in doubts.items() if holds), *case.review_reasons]
     return CodeReportResponse(
         id=request.id,
         needs_review=bool(reasons),
@@ -74,6 +77,27 @@ def compose(
         tumors=[
             _tumor(request, each, keys, definite=verdict.tumor > 0.5, sole=len(primaries) == 1) for each in primaries
         ],
+        case_finding=case.category,
+        case_finding_confidence=case.confidence,
+        case_finding_evidence=evidence(request.text, Phrase(*case.evidence, 1)) if case.evidence else None,
+    )
+
+
+def _opinion(extraction: Extraction, primaries: Sequence[_Candidate]) -> Opinion:
+    verdict = extraction.verdict
+    tumors = [
+        FoundTumor((span.start, span.end), each.coded.site, each.coded.histology, _reportable_chance(each))
+        for each in primaries
+        for span in [each.extracted.histology]
+    ]
+    return Opinion(
+        tumor=verdict.tumor,
+        benign=verdict.benign,
+        doubtful=verdict.doubtful,
+        no_diagnosis=verdict.no_diagnosis,
+        tumors=tumors,
+        mention=0 if primaries else extraction.tumors[0].confidence,
+        unread_diagnoses=extraction.unread_diagnoses,
     )
 
 
@@ -124,12 +148,16 @@ def _tumor(request: CodeReportRequest, candidate: _Candidate, keys: Sequence[str
 
 def _reportable(candidate: _Candidate) -> str:
     """Known only where the likely codes agree on it."""
+    chance = _reportable_chance(candidate)
+    if reportable(candidate.coded):
+        return "yes" if chance >= 0.8 else "unknown"
+    return "no" if chance <= 0.2 else "unknown"
+
+
+def _reportable_chance(candidate: _Candidate) -> float:
     classification = candidate.classification
     chances = {True: 0.0, False: 0.0}
     for site in classification.sites:
         for histology in classification.histologies:
             chances[reportable(Coded(site.code, histology.code, ""))] += site.probability * histology.probability
-    answer = reportable(candidate.coded)
-    if chances[answer] < 0.8 * sum(chances.values()):
-        return "unknown"
-    return "yes" if answer else "no"
+    return chances[True] / sum(chances.values())

@@ -1,0 +1,39 @@
+"""Brings a word to the form that the rules use: plain, American, singular, and without its typo."""
+
+import re
+import unicodedata
+from collections.abc import Container
+
+from pathcoder.screening.phrases import read_data
+
+_DATA = read_data("spelling")
+_PARTS = re.compile("|".join(_DATA["parts"]))
+_PATTERNS = {name: re.compile(pattern) for name, pattern in _DATA["patterns"].items()}
+_PLURAL = re.compile(r"(oma|tumor|cancer|neoplasm|emia|carcinoid)s$")
+_NO_TYPOS = frozenset(_DATA["typos"]["except"].split())
+_LONGEST_TYPO = 20
+
+
+def plain(word: str) -> str:
+    if not word.isascii():
+        word = "".join(each for each in unicodedata.normalize("NFKD", word) if not unicodedata.combining(each))
+    word = _PARTS.sub(lambda part: str(_DATA["parts"][part[0]]), word.lower())
+    return str(_DATA["words"].get(word) or _PLURAL.sub(r"\1", word))
+
+
+def spell(word: str, known: Container[str]) -> str:
+    """A word that is not `known` may become the word that it is a typo of, or the name of its pattern."""
+    word = plain(word)
+    if word in known or word in _NO_TYPOS:
+        return word
+    if len(word) <= _LONGEST_TYPO and (meant := _MEANT.keys() & _shortenings(word)):
+        return _MEANT[min(meant)]
+    return next((name for name, pattern in _PATTERNS.items() if pattern.search(word)), word)
+
+
+def _shortenings(word: str) -> set[str]:
+    """Two words share one of these if a letter was added, dropped, changed or moved."""
+    return {word, *(word[:place] + word[place + 1 :] for place in range(len(word)))}
+
+
+_MEANT = {short: word for word in _DATA["typos"]["of"].split() for short in _shortenings(word)}
