@@ -23,17 +23,22 @@ Name = tuple[str, ...]
 
 # SEER also lists operations, treatments, stains, genes, anatomy and billing codes. None of these names a tumour.
 NO_TUMOR = re.compile(
-    r"""(?xi) ectom | excision | resection | dissection | enucleation | hybridi | receptor | transplant | chemo(?!d)
-    | radi[ao] | test[ie] | multigene | polymerase | port.?a | ^[cdnrz]\d | ^grade | ^i+\b | lineage$ | ^lineage | gene\b
-    | her.?2 | hercept | neoplas$ | malignan$ | erb | neu$ | k.?ras | ki.?67 | pdgfr | jak | myc$ | brca | bcr | pd.?l1 | ^ca\b | chrom[ao]granin | ebv.positive
-    | ^(cervical|prostatic)\ intra | ^cin | ^hpv | lymphocytes | ^history | ^hx | ^no\ residual | intraepithelial$
-    | ^(adenomatous\ polyp|afp|alk1?|b\W+r|b\ and\ r|bcg|biallelic|bmt|braf|brain|calr|cauda\ equina|cd\d+a?|cea|cebpa|cesium
-      |cish|clark's|cobalt|cranial\ nerve|crm|ctc|dendritic|des|dicer1|eb-v|egfr|fgfr1|fish|flt3|granulosa\ cell|hcg|hnpcc
-      |horner's\ syndrome|i131|ihc|immunomagnetic|islet\ cell|kit\ .*|langerhans|left-shift|lupron|lymph\ nodes|m\.m\.|malt|msi
-      |microsatellite.*|myoid|myosis|myxoid|nervous|nk.cell|nonencapsulated|npm1|ntrk|olfactory(\ nerve)?|optic|p16|p32
-      |paneth\ cell|ph\+|pin|pineal|pituitary|pn|posterior\ fossa|psa|regression|rt-pcr|salt|schiller|sentinel|settle|castle|stm
-      |supratentorial|tamoxifen|td|therapy\ related|thiotepa|thrombocytosis|trophoblastic|vitelline|whipple|hutchinson
-      |smarca4|runx1|ror1|pcm1|mll|scfr|superior\ vena.*|mature.*teratoma|intestinal\ type\ adenoma|juvenile\ xanthogranuloma)$
+    r"""(?xi)
+    ectom | excision | resection | dissection | enucleation | hybridi | receptor | transplant | chemo(?!d) | radi[ao]
+    | test[ie] | multigene | polymerase | port.?a | ^[cdnrz]\d | ^grade | ^i+\b | lineage$ | ^lineage | gene\b |
+    her.?2 | hercept | neoplas$ | malignan$ | erb | neu$ | k.?ras | ki.?67 | pdgfr | jak | myc$ | brca | bcr | pd.?l1
+    | ^ca\b | chrom[ao]granin | ebv.positive | ^(cervical|prostatic)\sintra | ^cin | ^hpv | lymphocytes | ^history |
+    ^hx | ^no\sresidual | intraepithelial$
+    | ^(adenomatous\spolyp | afp | alk1? | b\W+r | b\sand\sr | bcg | biallelic | bmt | braf | brain | calr |
+    cauda\sequina | cd\d+a? | cea | cebpa | cesium | cish | clark's | cobalt | cranial\snerve | crm | ctc | dendritic
+    | des | dicer1 | eb-v | egfr | fgfr1 | fish | flt3 | granulosa\scell | hcg | hnpcc | horner's\ssyndrome | i131 |
+    ihc | immunomagnetic | islet\scell | kit\s.* | langerhans | left-shift | lupron | lymph\snodes | m\.m\. | malt |
+    msi | microsatellite.* | myoid | myosis | myxoid | nervous | nk.cell | nonencapsulated | npm1 | ntrk |
+    olfactory(\snerve)? | optic | p16 | p32 | paneth\scell | ph\+ | pin | pineal | pituitary | pn | posterior\sfossa |
+    psa | regression | rt-pcr | salt | schiller | sentinel | settle | castle | stm | supratentorial | tamoxifen | td |
+    therapy\srelated | thiotepa | thrombocytosis | trophoblastic | vitelline | whipple | hutchinson | smarca4 | runx1
+    | ror1 | pcm1 | mll | scfr | superior\svena.* | mature.*teratoma | intestinal\stype\sadenoma |
+    juvenile\sxanthogranuloma)$
     """
 )
 # Words that may begin a tumour's name, but that a negation is more often about.

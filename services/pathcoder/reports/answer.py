@@ -67,7 +67,7 @@ def compose(
         "low_confidence": confidence < (threshold if primaries else max(threshold, _CLEARING_CONFIDENCE)),
     }
     case = find_case(request.text, _opinion(extraction, primaries))
-    is_cleared = case.category == "not_reportable" and not primaries
+    is_cleared = case.category == "not_reportable" and not primaries and confidence >= request.review_threshold
     reasons = [] if is_cleared else [*(reason for reason, holds in doubts.items() if holds), *case.review_reasons]
     return CodeReportResponse(
         id=request.id,

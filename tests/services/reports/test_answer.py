@@ -23,7 +23,7 @@ def answer(*tumors, verdict=None, unread=False, **options):
     extraction = Extraction(
         verdict=verdict or Verdict(tumor=1), tumors=[each for each, _ in tumors], unread_diagnoses=unread
     )
-    return compose(CodeReportRequest(text="some report", **options), extraction, [each for _, each in tumors], [])
+    return compose(CodeReportRequest(text="Bladder: urothelial carcinoma.", **options), extraction, [each for _, each in tumors], [])
 
 
 def histologies(response):
@@ -38,7 +38,7 @@ def histologies(response):
         (answer(tumor("C61.9", "8140/3"), unread=True, review_threshold=0), "unread_diagnoses"),
         (answer(tumor("C61.9", "8140/3"), verdict=Verdict(doubtful=1), review_threshold=0), "ambiguous_wording"),
         (answer(tumor("C61.9", "8140/3", affirmed=0), verdict=Verdict(no_diagnosis=1)), "no_diagnosis"),
-        (answer(tumor("C56.9", "8631/1", affirmed=0.02), verdict=Verdict(benign=1)), "possible_tumor"),
+        (answer(tumor("C56.9", "8631/1", affirmed=0.2), verdict=Verdict(benign=1)), "possible_tumor"),
         (
             answer(tumor("C61.9", "8140/3", affirmed=0.3), verdict=Verdict(benign=1), review_threshold=0),
             "low_confidence",
