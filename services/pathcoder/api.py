@@ -95,24 +95,24 @@ class Client:
     def _many(self, task: Task[Request, Response], inputs: Iterable[Input], **options: Any) -> Iterator[Response]:
         if isinstance(inputs, str):
             raise TypeError("expected several texts, not one string")
-        with closing(self._engine.open(task)) as line:
+        with closing(self._engine.open(task)) as stream:
             # Each input under way, with its refusal, or None if it was sent.
             pending: deque[tuple[Record, Response | None]] = deque()
 
             def oldest() -> Response:
                 record, refusal = pending.popleft()
-                response = refusal or line.receive()
+                response = refusal or stream.receive()
                 add_doubts(record, response)
                 return response
 
             for number, given in enumerate(inputs, 1):
                 record = _record(given, str(number))
                 try:
-                    line.send(_request(task, record, options))
+                    stream.send(_request(task, record, options))
                     pending.append((record, None))
                 except InputError as error:
                     pending.append((record, task.failure(encodable(record.id[:MAX_ID_CHARS]), error)))
-                if len(pending) >= line.window:
+                if len(pending) >= stream.window:
                     yield oldest()
             while pending:
                 yield oldest()

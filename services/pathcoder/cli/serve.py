@@ -32,6 +32,7 @@ def _backend(name: str) -> Callable[[options.Command], options.Command]:
 @click.option("--port", type=_PORT, help="0 takes any free one.  [default: 50051 to 50054, by service]")
 @click.option("--metrics-port", type=_PORT, help="With all services, the first of four.  [default: port + 1000]")
 @click.option("--health-port", type=_PORT, help="Also answer health checks here, without TLS, for probes.")
+@click.option("--http-port", type=_PORT, help="Also serve the gateway over HTTP here, with the same TLS and token.")
 @options.models
 @options.device
 @options.workers
@@ -44,6 +45,9 @@ def _backend(name: str) -> Callable[[options.Command], options.Command]:
 @click.option("--queue-size", type=_COUNT, default=64, help="Calls in flight past which more are refused.")
 @click.option("--max-streams", type=_COUNT, default=32, help="Open streams past which more are refused.")
 @click.option("--stream-window", type=_COUNT, default=48, help="Inputs of one stream that are computed at once.")
+@click.option(
+    "--idle-seconds", type=click.FloatRange(0), default=5, help="A call idle for so long gives way to those that wait."
+)
 @click.option("--drain-seconds", type=click.FloatRange(0), default=20, help="How long calls may go on after SIGTERM.")
 @click.option("--tls-cert", type=options.PEM, help="Serve TLS with this certificate.")
 @click.option("--tls-key", type=options.PEM, help="That certificate's key.")

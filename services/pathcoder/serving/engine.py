@@ -8,7 +8,7 @@ _Sent = TypeVar("_Sent", contravariant=True)
 _Received = TypeVar("_Received", covariant=True)
 
 
-class Line(Protocol, Generic[_Sent, _Received]):
+class RequestStream(Protocol, Generic[_Sent, _Received]):
     """Requests go in, and their responses come out in the same order."""
 
     # How many requests should be under way to keep it busy.
@@ -26,6 +26,6 @@ class Line(Protocol, Generic[_Sent, _Received]):
 class Engine(Protocol):
     def call(self, task: Task[Request, Response], request: Request) -> Response: ...
 
-    def open(self, task: Task[Request, Response]) -> Line[Request, Response]: ...
+    def open(self, task: Task[Request, Response]) -> RequestStream[Request, Response]: ...
 
     def close(self) -> None: ...

@@ -8,7 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, Generic
 
 from pathcoder.bundle import Bundle
-from pathcoder.serving.tasks import Flow, ModelKind, Request, Response, Task
+from pathcoder.serving.models import LoadedModel, ModelKind, ModelRequest, ModelResponse, Models
+from pathcoder.serving.tasks import Request, Response, Task
 
 if TYPE_CHECKING:
     from pathcoder.graph import Device
@@ -23,7 +24,7 @@ def default_workers(device: "Device") -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class LocalEngine:
+class LocalEngine(Models):
     """Loads each model when it is first needed."""
 
     def __init__(self, bundle: Bundle, device: "Device", workers: int | None) -> None:
@@ -31,31 +32,32 @@ class LocalEngine:
         self._workers = workers or default_workers(device)
         self._pool = ThreadPoolExecutor(self._workers, "pathcoder")
         self._loading = threading.Lock()
-        self._models: dict[ModelKind, Any] = {}
-        self._flows: dict[Task[Any, Any], Any] = {}
+        self._models: dict[ModelKind[Any, Any], LoadedModel[Any, Any]] = {}
 
     def call(self, task: Task[Request, Response], request: Request) -> Response:
-        return task.run(self._flow(task), [request])[0]
+        # Outside the flow, so that a model that cannot be loaded is not taken for a fault of this request.
+        for kind in task.models:
+            self._model(kind)
+        return task.run(task.flow(self), [request])[0]
 
-    def open(self, task: Task[Request, Response]) -> "_LocalLine[Request, Response]":
+    def run(self, kind: ModelKind[ModelRequest, ModelResponse], request: ModelRequest) -> ModelResponse:
+        return self._model(kind).compute(request)
+
+    def open(self, task: Task[Request, Response]) -> "_LocalStream[Request, Response]":
         # Spare requests keep the other cores busy while the oldest one, perhaps a long report, is awaited.
-        return _LocalLine(lambda request: self._pool.submit(self.call, task, request), window=8 * self._workers)
+        return _LocalStream(lambda request: self._pool.submit(self.call, task, request), window=8 * self._workers)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def _flow(self, task: Task[Request, Response]) -> Flow[Request, Response]:
+    def _model(self, kind: ModelKind[ModelRequest, ModelResponse]) -> LoadedModel[ModelRequest, ModelResponse]:
         with self._loading:
-            if task not in self._flows:
-                for kind in task.models:
-                    if kind not in self._models:
-                        self._models[kind] = kind.load(self._bundle, self._device)
-                self._flows[task] = task.flow([self._models[kind] for kind in task.models])
-            flow: Flow[Request, Response] = self._flows[task]
-            return flow
+            if kind not in self._models:
+                self._models[kind] = kind.load(self._bundle, self._device)
+            return self._models[kind]
 
 
-class _LocalLine(Generic[Request, Response]):
+class _LocalStream(Generic[Request, Response]):
     def __init__(self, submit: Callable[[Request], Future[Response]], window: int) -> None:
         self.window = window
         self._submit: Callable[[Request], Future[Response]] = submit

@@ -40,8 +40,8 @@ class RemoteEngine:
                 self.has_answered = True
                 return response
 
-    def open(self, task: Task[Request, Response]) -> "_RemoteLine[Request, Response]":
-        return _RemoteLine(self, task)
+    def open(self, task: Task[Request, Response]) -> "_RemoteStream[Request, Response]":
+        return _RemoteStream(self, task)
 
     def close(self) -> None:
         self._channel.close()
@@ -68,7 +68,7 @@ class RemoteEngine:
         return failing_since
 
 
-class _RemoteLine(Generic[Request, Response]):
+class _RemoteStream(Generic[Request, Response]):
     """A stream answers in order, so after a break it is enough to send again what has no answer yet."""
 
     window = _WINDOW

@@ -6,8 +6,9 @@ import socket
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Self
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -17,9 +18,8 @@ from pathcoder.serving import metrics
 from pathcoder.serving.call import Call
 from pathcoder.serving.channels import Dialer, from_rpc
 from pathcoder.serving.logs import fields
-from pathcoder.serving.schema import rpc_of
+from pathcoder.serving.models import ModelKind, ModelRequest, ModelResponse, Models
 from pathcoder.serving.settings import address
-from pathcoder.serving.tasks import ModelKind
 
 LOOKUP_SECONDS = 2.0
 _RECONNECT_SECONDS = 0.1
@@ -27,17 +27,24 @@ _RECONNECT_SECONDS = 0.1
 _log = logging.getLogger(__name__)
 
 
-class Replica:
+class Replica(Generic[ModelRequest, ModelResponse]):
     """One process of a model service. Its health is watched, so a death or a drain is known at once."""
 
-    def __init__(self, kind: ModelKind, target: str, authority: str, dialer: Dialer, changed: Callable[[], None]):
+    def __init__(
+        self,
+        kind: ModelKind[ModelRequest, ModelResponse],
+        target: str,
+        authority: str,
+        dialer: Dialer,
+        changed: Callable[[], None],
+    ):
         self._name, self._target, self._changed = kind.name, target, changed
-        self._rpc, self._metadata = rpc_of(kind), dialer.metadata
+        self._probe, self._metadata = kind.request_type(), dialer.metadata
         self._channel = dialer.channel(target, authority)
         self._method: Any = self._channel.unary_unary(
-            f"/{self._rpc.service}/{self._rpc.method}",
-            self._rpc.request_type.SerializeToString,
-            self._rpc.response_type.FromString,
+            f"/{kind.service}/{kind.method}",
+            kind.request_type.SerializeToString,
+            kind.response_type.FromString,
         )
         # None unless it is serving.
         self.version: str | None = None
@@ -53,7 +60,7 @@ class Replica:
         self._closed.set()
         self._channel.close()
 
-    def call(self, request: Any, call: Call) -> Any:
+    def call(self, request: ModelRequest, call: Call) -> ModelResponse:
         call.check()
         try:
             future = self._method.future(request, call.remaining_seconds, self._metadata + call.metadata)
@@ -62,7 +69,8 @@ class Replica:
         self.calls.add(future)
         try:
             with call.on_end(future.cancel):
-                return future.result()
+                response: ModelResponse = future.result()
+                return response
         except (grpc.RpcError, grpc.FutureCancelledError):
             call.check()
             if future.code().name in ("INVALID_ARGUMENT", "RESOURCE_EXHAUSTED", "DEADLINE_EXCEEDED", "INTERNAL"):
@@ -80,7 +88,7 @@ class Replica:
                         self._set(None, "not serving")
                         continue
                     # An empty request costs nothing, names the model, and proves that our token is taken.
-                    probe = self._method(self._rpc.request_type(), 5, self._metadata)
+                    probe = self._method(self._probe, 5, self._metadata)
                     self._set(probe.model_version, "serving")
             except grpc.RpcError as error:
                 self._set(None, error.code().name, error.details() or "")
@@ -96,14 +104,16 @@ class Replica:
             self._changed()
 
 
-class Backend:
+class Backend(Generic[ModelRequest, ModelResponse]):
     """All the replicas of one model service: every address of every listed name, looked up again as they change."""
 
-    def __init__(self, kind: ModelKind, listed: str, dialer: Dialer, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, kind: ModelKind[ModelRequest, ModelResponse], listed: str, dialer: Dialer, changed: Callable[[], None]
+    ) -> None:
         self.kind, self._dialer, self._changed = kind, dialer, changed
-        self._names = [_split(kind, each) for each in listed.replace(",", " ").split()]
+        self._names = [_split(kind.name, each) for each in listed.replace(",", " ").split()]
         # Replaced whole, never edited, so that readers need no lock.
-        self._replicas: dict[str, Replica] = {}
+        self._replicas: dict[str, Replica[ModelRequest, ModelResponse]] = {}
         self._closed = threading.Event()
         self._follower = threading.Thread(target=self._follow_names, daemon=True)
         metrics.REPLICAS.labels(kind.name).set_function(lambda: len(self.serving()))
@@ -118,10 +128,10 @@ class Backend:
         for replica in self._replicas.values():
             replica.close()
 
-    def serving(self) -> list[Replica]:
+    def serving(self) -> list[Replica[ModelRequest, ModelResponse]]:
         return [replica for replica in self._replicas.values() if replica.version]
 
-    def call(self, request: Any, version: str, call: Call) -> Any:
+    def call(self, request: ModelRequest, version: str, call: Call) -> ModelResponse:
         """Call the least busy replica that runs `version`."""
         replicas = [replica for replica in self.serving() if replica.version == version]
         if replicas:
@@ -151,6 +161,19 @@ class Backend:
             old[target].close()
 
 
+@dataclass(frozen=True)
+class RemoteModels(Models):
+    """The model services as one call uses them: every step of its flow runs on the same version."""
+
+    backends: Mapping[str, Backend[Any, Any]]
+    version: str
+    call: Call
+
+    def run(self, kind: ModelKind[ModelRequest, ModelResponse], request: ModelRequest) -> ModelResponse:
+        backend: Backend[ModelRequest, ModelResponse] = self.backends[kind.name]
+        return backend.call(request, self.version, self.call)
+
+
 def look_up(host: str, port: int) -> list[str]:
     try:
         return [address(str(each[4][0]), port) for each in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
@@ -158,7 +181,7 @@ def look_up(host: str, port: int) -> list[str]:
         return []
 
 
-def agreed_version(backends: Sequence[Backend]) -> str:
+def agreed_version(backends: Sequence[Backend[Any, Any]]) -> str:
     """The model that all of `backends` can serve. During a roll: the one with most replicas, else the newer."""
     serving = [[(each.version, each.serving_since) for each in backend.serving()] for backend in backends]
     for backend, replicas in zip(backends, serving, strict=True):
@@ -171,8 +194,8 @@ def agreed_version(backends: Sequence[Backend]) -> str:
     return max(shared, key=lambda each: (min(count[each[0]] for count in counts), each[1]))[0]
 
 
-def _split(kind: ModelKind, listed: str) -> tuple[str, int]:
+def _split(name: str, listed: str) -> tuple[str, int]:
     host, _, port = listed.rpartition(":")
     if not (host and port.isdecimal() and 0 < int(port) < 65536):
-        raise InputError(f"--{kind.name} takes HOST:PORT, or several with commas between, not {listed!r}")
+        raise InputError(f"--{name} takes HOST:PORT, or several with commas between, not {listed!r}")
     return host.strip("[]"), int(port)

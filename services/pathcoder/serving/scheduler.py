@@ -6,16 +6,27 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pathcoder.errors import PathcoderError
+from pathcoder.limits import MAX_TEXT_BYTES
 from pathcoder.serving import metrics
 from pathcoder.serving.call import BULK, UNARY, Call
+from pathcoder.serving.memory import ByteBudget
 from pathcoder.timing import stage
 
 _Result = TypeVar("_Result")
 # While both lanes wait, bulk work gets one turn in this many.
 _BULK_EVERY = 5
+# A model takes about 200 times a text's size in memory, so two of the longest reports are computed at once, at most.
+_COMPUTING_BYTES = MAX_TEXT_BYTES * 5 // 4
+_ALLOWANCE_BYTES = 16 << 10
+
+
+class Work(NamedTuple, Generic[_Result]):
+    compute: Callable[[], _Result]
+    # Of its input, in bytes.
+    size: int
 
 
 class _Item(NamedTuple):
@@ -23,7 +34,7 @@ class _Item(NamedTuple):
     turn: int
     serial: int
     queued_at: float
-    work: Callable[[], Any]
+    work: Work[Any]
     call: Call
     result: Future[Any]
 
@@ -35,11 +46,13 @@ class Scheduler:
         self._lanes: dict[str, list[_Item]] = {UNARY: [], BULK: []}
         self._changed = threading.Condition()
         self._arrivals, self._serials, self._contests = itertools.count(), itertools.count(), itertools.count(1)
+        self._computing = ByteBudget("computing", _COMPUTING_BYTES, _ALLOWANCE_BYTES)
         self._queue_seconds = metrics.STAGE_SECONDS.labels("queue")
+        metrics.QUEUED.set_function(lambda: sum(map(len, self._lanes.values())))
         for _ in range(workers):
             threading.Thread(target=self._work, daemon=True).start()
 
-    def run(self, works: Sequence[Callable[[], _Result]], call: Call) -> list[_Result]:
+    def run(self, works: Sequence[Work[_Result]], call: Call) -> list[_Result]:
         results: list[Future[_Result]] = [Future() for _ in works]
         with self._changed:
             arrival, now = next(self._arrivals), time.perf_counter()
@@ -48,7 +61,18 @@ class Scheduler:
                     self._lanes[call.lane], _Item(arrival + place, next(self._serials), now, work, call, result)
                 )
             self._changed.notify(len(works))
-        return [result.result() for result in results]
+        with call.on_end(lambda: self._withdraw(call)):
+            return [result.result() for result in results]
+
+    def _withdraw(self, call: Call) -> None:
+        """Drop a call's items at once, so that it does not keep its place until a worker comes to them."""
+        with self._changed:
+            lane = self._lanes[call.lane]
+            dropped = [item for item in lane if item.call is call]
+            lane[:] = sorted(item for item in lane if item.call is not call)
+        metrics.DROPPED.inc(len(dropped))
+        for item in dropped:
+            item.result.set_exception(call.why_ended())
 
     def _work(self) -> None:
         while True:
@@ -63,7 +87,7 @@ class Scheduler:
 
     def _compute(self, item: _Item) -> None:
         try:
-            item.call.check()
+            self._computing.take(item.call, item.work.size)
         except PathcoderError as abandoned:
             metrics.DROPPED.inc()
             item.result.set_exception(abandoned)
@@ -71,8 +95,10 @@ class Scheduler:
         self._queue_seconds.observe(time.perf_counter() - item.queued_at)
         try:
             with stage("compute"):
-                result = item.work()
+                result = item.work.compute()
         except Exception as error:
             item.result.set_exception(error)
         else:
             item.result.set_result(result)
+        finally:
+            self._computing.adjust(item.call, -item.work.size)

@@ -17,12 +17,14 @@ from pathcoder.errors import InputError
 from pathcoder.serving import metrics
 from pathcoder.serving.admission import Admission
 from pathcoder.serving.channels import KEEPALIVE_MS, KEEPALIVE_OPTIONS, MAX_MESSAGE_BYTES
-from pathcoder.serving.handlers import Handler, Handlers
+from pathcoder.serving.guard import Guard
+from pathcoder.serving.handlers import Handler
 from pathcoder.serving.logs import fields
+from pathcoder.serving.memory import Housekeeper
+from pathcoder.serving.models import MODELS
 from pathcoder.serving.security import Tokens, listening_host, server_credentials
 from pathcoder.serving.settings import GATEWAY, Settings, address
 from pathcoder.serving.signals import StopRequest
-from pathcoder.serving.tasks import MODELS
 
 # The health name that is SERVING whenever the process can answer at all.
 ALIVE = "alive"
@@ -45,12 +47,20 @@ _Health = health_pb2.HealthCheckResponse
 _log = logging.getLogger(__name__)
 
 
+class HttpListener(Protocol):
+    def start(self, host: str, port: int) -> int:
+        """Gives the port that it took."""
+
+    def stop(self) -> None: ...
+
+
 class Service(Protocol):
     name: str
-    # The most calls in flight, by lane.
-    limits: dict[str, int]
+    admission: Admission
 
-    def methods(self, handlers: Handlers) -> "Mapping[str, Handler[Any, Any]]": ...
+    def grpc_methods(self, guard: Guard) -> "Mapping[str, Handler[Any, Any]]": ...
+
+    def http_listener(self, guard: Guard) -> HttpListener | None: ...
 
     def running(self, report_health: Callable[[dict[str, bool]], None]) -> AbstractContextManager[None]:
         """Within the block, it reports its health by name. The name "" stands for the whole service."""
@@ -60,9 +70,10 @@ def run_service(name: str, settings: Settings) -> None:
     stop = StopRequest(settings.supervised)
     service = _load(name, settings)
     server = Server(service, settings)
+    housekeeper = Housekeeper()
     with service.running(server.set_health):
         while not stop.came():
-            pass
+            housekeeper.tidy()
         server.drain()
 
 
@@ -83,7 +94,7 @@ class Server:
     def __init__(self, service: Service, settings: Settings) -> None:
         self._service, self._settings = service, settings
         self._host = listening_host(settings.host)
-        self._admission = Admission(service.limits)
+        self._admission = service.admission
         self._health = health.HealthServicer()
         self._health.set("", _Health.NOT_SERVING)
         self._health.set(ALIVE, _Health.SERVING)
@@ -91,9 +102,10 @@ class Server:
         self._states = {"": False}
         self._was_ready = False
 
-        calls = sum(service.limits.values())
+        calls = sum(service.admission.limits.values())
         main = self._grpc_server(calls + _SPARE_THREADS)
-        methods = dict(service.methods(Handlers(self._admission, Tokens(settings.token))))
+        guard = Guard(self._admission, Tokens(settings.token))
+        methods = dict(service.grpc_methods(guard))
         main.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.name, methods)])
         reflection.enable_server_reflection([service.name, health.SERVICE_NAME, reflection.SERVICE_NAME], main)
         self._address = self._listen(main, settings.port, "--port", server_credentials(settings))
@@ -105,10 +117,13 @@ class Server:
             http, _ = prometheus_client.start_http_server(settings.metrics_port, self._host)
         except OSError:
             raise self._port_error(settings.metrics_port, "--metrics-port") from None
-        self._metrics_url = f"http://{address(self._host, http.server_port)}/metrics"
+        self._places = {"address": self._address, "metrics": f"http://{address(self._host, http.server_port)}/metrics"}
+        self._http = service.http_listener(guard)
+        if self._http:
+            self._places["http"] = self._start_http(self._http, settings.http_port or 0)
         for server in self._servers:
             server.start()
-        _log.info("listening on %s", self._address, extra=fields(address=self._address, metrics=self._metrics_url))
+        _log.info("listening on %s", self._address, extra=fields(**self._places))
 
     def drain(self) -> None:
         _log.info("draining")
@@ -116,6 +131,8 @@ class Server:
         self.set_health(self._states)
         self._servers[0].stop(self._settings.drain_seconds + 1)
         self._admission.drain(self._settings.drain_seconds)
+        if self._http:
+            self._http.stop()
         # Health watchers never leave by themselves. The last answers need only a moment to be sent.
         for stopped in [server.stop(0.2) for server in self._servers]:
             stopped.wait()
@@ -135,6 +152,13 @@ class Server:
             raise self._port_error(port, option) from None
         return address(self._host, port)
 
+    def _start_http(self, listener: HttpListener, port: int) -> str:
+        try:
+            port = listener.start(self._host, port)
+        except OSError:
+            raise self._port_error(port, "--http-port") from None
+        return f"{'https' if self._settings.tls_cert else 'http'}://{address(self._host, port)}"
+
     def _port_error(self, port: int, option: str) -> InputError:
         return InputError(f"{address(self._host, port)} is in use, or is not ours to use; choose another {option}")
 
@@ -147,6 +171,6 @@ class Server:
                 self._health.set(name, _Health.SERVING if serving and admitting else _Health.NOT_SERVING)
         if ready and not self._was_ready:
             self._was_ready = True
-            _log.info("ready", extra=fields(address=self._address, metrics=self._metrics_url))
+            _log.info("ready", extra=fields(**self._places))
             if self._settings.supervised:
                 os.write(1, b"\n")

@@ -16,10 +16,12 @@ class Settings:
     port: int
     metrics_port: int
     health_port: int | None
+    http_port: int | None
     log_level: str
     queue_size: int
     max_streams: int
     stream_window: int
+    idle_seconds: float
     drain_seconds: float
 
     models: Path | None
@@ -44,6 +46,12 @@ class Settings:
 
     # Whether this is a child of `pathcoder serve`.
     supervised: bool
+
+    @property
+    def backends(self) -> dict[str, str]:
+        """The replicas of each model service that is in use."""
+        listed = {"extractor": self.extractor, "coder": self.coder, "aspirate": self.aspirate}
+        return {name: replicas for name, replicas in listed.items() if replicas != "none"}
 
 
 def default_port(service: str) -> int:

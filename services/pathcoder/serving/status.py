@@ -2,11 +2,15 @@
 
 import logging
 import traceback
+from typing import TypeVar
+
+from google.protobuf.message import DecodeError, Message
 
 from pathcoder.errors import BundleError, InputError, PathcoderError, UnavailableError
 from pathcoder.v1.common_pb2 import Error
 
 _log = logging.getLogger(__name__)
+_Message = TypeVar("_Message", bound=Message)
 
 
 class OverloadError(PathcoderError):
@@ -49,6 +53,14 @@ def safe(error: Exception) -> PathcoderError:
     frames = [f"{each.filename}:{each.lineno} {each.name}" for each in traceback.extract_tb(error.__traceback__)]
     _log.error("unexpected %s", type(error).__name__, extra={"fields": {"frames": frames}})
     return PathcoderError(f"an internal error ({type(error).__name__}) stopped this request")
+
+
+def parse(kind: type[_Message], serialized: bytes) -> _Message:
+    """Services parse for themselves, since gRPC would end a whole stream for one bad message."""
+    try:
+        return kind.FromString(serialized)
+    except DecodeError:
+        raise InputError(f"the message is no valid {kind.__name__}; its strings must be UTF-8") from None
 
 
 def as_message(error: PathcoderError) -> Error:

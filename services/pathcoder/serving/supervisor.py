@@ -14,9 +14,9 @@ from dataclasses import asdict, replace
 from pathcoder.bundle import Bundle
 from pathcoder.errors import BundleError, PathcoderError
 from pathcoder.serving.logs import fields
+from pathcoder.serving.models import MODELS
 from pathcoder.serving.settings import GATEWAY, SERVICES, Settings, address
 from pathcoder.serving.signals import StopRequest
-from pathcoder.serving.tasks import MODELS
 
 _LOOPBACK = "127.0.0.1"
 # A child that lives for less than this is restarted ever more slowly, up to this.
@@ -121,6 +121,7 @@ def _plan(settings: Settings) -> dict[str, Settings]:
         shared,
         host=_LOOPBACK,
         health_port=None,
+        http_port=None,
         redis=None,
         tls_cert=None,
         tls_key=None,

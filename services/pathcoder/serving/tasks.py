@@ -1,17 +1,13 @@
-"""What can be asked, and which models answer it. The library, the client and the services all read these tables."""
+"""What can be asked, and which models answer it. Each flow is imported as it is used, so that a client starts fast."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
-from pathcoder.bundle import Bundle
-from pathcoder.errors import BundleError, PathcoderError
+from pathcoder.errors import PathcoderError
+from pathcoder.serving.models import ASPIRATE, CODER, EXTRACTOR, ModelKind, Models
 from pathcoder.serving.status import as_message, safe
 from pathcoder.v1 import gateway_pb2 as pb
-
-if TYPE_CHECKING:
-    from pathcoder.graph import Device
 
 Request = TypeVar("Request", bound=pb.CodeReportRequest | pb.AskQuestionRequest | pb.LabelSynopsisRequest)
 Response = TypeVar("Response", bound=pb.CodeReportResponse | pb.AskQuestionResponse | pb.LabelSynopsisResponse)
@@ -21,75 +17,17 @@ GATEWAY_SERVICE = pb.DESCRIPTOR.services_by_name["Gateway"].full_name
 
 
 @dataclass(frozen=True)
-class ModelKind:
-    """A model, and the service that stands for it. Classes are named, not imported, so that a client starts fast."""
-
-    name: str
-    # The bundle's folder that holds it.
-    part: str
-    model_class: str
-    # The model's one method. Its service's call takes and gives the same messages.
-    method: str
-    # The repeated fields of that request and that response, which have one entry for each item of work.
-    inputs: str
-    outputs: str
-    # An item to warm it up with.
-    sample: object = field(compare=False)
-
-    def load(self, bundle: Bundle, device: "Device", observe_batch: Callable[[int], None] | None = None) -> Any:
-        if not bundle.has(self.part):
-            raise BundleError(f"the bundle {bundle.folder} has no {self.part} models")
-        from pathcoder.serving.batching import prepare
-
-        return resolve_name(self.model_class)(bundle, device, prepare(device, observe_batch))
-
-
-EXTRACTOR = ModelKind(
-    name="extractor",
-    part="reports",
-    model_class="pathcoder.reports.extractor:ExtractorModel",
-    method="extract",
-    inputs="inquiries",
-    outputs="extractions",
-    sample={"text": "Colon, biopsy: adenocarcinoma, grade 2.", "questions": ["What is the grade?"]},
-)
-CODER = ModelKind(
-    name="coder",
-    part="reports",
-    model_class="pathcoder.reports.coder:CoderModel",
-    method="classify",
-    inputs="descriptions",
-    outputs="classifications",
-    sample={"site": "colon", "histology": "adenocarcinoma"},
-)
-ASPIRATE = ModelKind(
-    name="aspirate",
-    part="marrow",
-    model_class="pathcoder.marrow.model:AspirateModel",
-    method="Score",
-    inputs="texts",
-    outputs="scores",
-    sample="Cellularity: normal. Blasts: 1%.",
-)
-MODELS = {kind.name: kind for kind in (EXTRACTOR, CODER, ASPIRATE)}
-
-
-@dataclass(frozen=True)
 class Task(Generic[Request, Response]):
     """One of the gateway's jobs, with its unary and its streaming call."""
 
     unary: str
     stream: str
+    http_path: str
     request_type: type[Request]
     response_type: type[Response]
-    models: tuple[ModelKind, ...]
-    flow_class: str
-    flow_method: str
-
-    def flow(self, models: Sequence[Any]) -> Flow[Request, Response]:
-        """The flow over `models`, which are local models or stubs of their services."""
-        flow: Flow[Request, Response] = getattr(resolve_name(self.flow_class)(*models), self.flow_method)
-        return flow
+    models: tuple[ModelKind[Any, Any], ...]
+    # The gateway makes one for each batch, so making it must be cheap.
+    flow: Callable[[Models], Flow[Request, Response]]
 
     def failure(self, id: str, error: PathcoderError) -> Response:
         response = self.response_type(id=id, error=as_message(error))
@@ -111,20 +49,43 @@ class Task(Generic[Request, Response]):
         return [response for request in requests for response in self.run(flow, [request])]
 
 
-_REPORTS = "pathcoder.reports.flow:ReportCoder"
+def _code(models: Models) -> Flow[pb.CodeReportRequest, pb.CodeReportResponse]:
+    from pathcoder.reports.flow import ReportCoder
+
+    return ReportCoder(models, models).code
+
+
+def _ask(models: Models) -> Flow[pb.AskQuestionRequest, pb.AskQuestionResponse]:
+    from pathcoder.reports.flow import ReportCoder
+
+    return ReportCoder(models, models).ask
+
+
+def _label(models: Models) -> Flow[pb.LabelSynopsisRequest, pb.LabelSynopsisResponse]:
+    from pathcoder.marrow.flow import SynopsisLabeler
+
+    return SynopsisLabeler(models).label
+
+
 CODE = Task(
-    "CodeReport", "CodeReports", pb.CodeReportRequest, pb.CodeReportResponse, (EXTRACTOR, CODER), _REPORTS, "code"
+    "CodeReport", "CodeReports", "/v1/reports", pb.CodeReportRequest, pb.CodeReportResponse, (EXTRACTOR, CODER), _code
 )
 ASK = Task(
-    "AskQuestion", "AskQuestions", pb.AskQuestionRequest, pb.AskQuestionResponse, (EXTRACTOR, CODER), _REPORTS, "ask"
+    "AskQuestion",
+    "AskQuestions",
+    "/v1/questions",
+    pb.AskQuestionRequest,
+    pb.AskQuestionResponse,
+    (EXTRACTOR, CODER),
+    _ask,
 )
 LABEL = Task(
     "LabelSynopsis",
     "LabelSynopses",
+    "/v1/synopses",
     pb.LabelSynopsisRequest,
     pb.LabelSynopsisResponse,
     (ASPIRATE,),
-    "pathcoder.marrow.flow:SynopsisLabeler",
-    "label",
+    _label,
 )
 TASKS: tuple[Task[Any, Any], ...] = (CODE, ASK, LABEL)

@@ -11,7 +11,7 @@ import pathcoder
 from pathcoder.bundle import Bundle, seal
 from pathcoder.serving import replicas
 from pathcoder.serving.channels import Dialer
-from pathcoder.serving.tasks import CODER
+from pathcoder.serving.models import CODER
 from scripts.processes import HOST, Service, free_port, gateway, wait_until
 from tests.services.serving.wire import is_serving, report, unary
 

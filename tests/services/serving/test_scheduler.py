@@ -1,10 +1,9 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from types import SimpleNamespace
 
-from pathcoder.serving.call import BULK, UNARY
-from pathcoder.serving.scheduler import Scheduler
+from pathcoder.serving.call import BULK, UNARY, Call
+from pathcoder.serving.scheduler import Scheduler, Work
 from scripts.processes import wait_until
 
 
@@ -14,7 +13,7 @@ def order_of(*calls):
     with ThreadPoolExecutor(len(calls) + 1) as pool:
 
         def submit(lane, works):
-            pool.submit(scheduler.run, works, SimpleNamespace(lane=lane, check=lambda: None))
+            pool.submit(scheduler.run, [Work(each, 1) for each in works], Call(lane, {}))
 
         submit(BULK, [lambda: (busy.set(), release.wait())])
         busy.wait()

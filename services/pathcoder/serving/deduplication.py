@@ -1,4 +1,4 @@
-"""Computes identical requests once, while they are in flight together."""
+"""Computes identical requests once, while they are under way together."""
 
 import threading
 from collections.abc import Callable, Collection, Mapping
@@ -13,26 +13,26 @@ _Result = TypeVar("_Result")
 _CHECK_SECONDS = 0.05
 
 
-class Flights:
+class Deduplicator:
     """The first caller to want a key computes it, and later ones wait. If it gives up, one of them takes over."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._flights: dict[str, Future[Any]] = {}
+        self._under_way: dict[str, Future[Any]] = {}
 
     def share(
         self, keys: Collection[str], compute: Callable[[list[str]], Mapping[str, _Result]], call: Call
     ) -> dict[str, _Result]:
         results: dict[str, _Result] = {}
         while wanted := [key for key in keys if key not in results]:
-            flight: Future[Mapping[str, _Result]] = Future()
+            outcome: Future[Mapping[str, _Result]] = Future()
             with self._lock:
-                flights = {key: self._flights.setdefault(key, flight) for key in wanted}
+                leaders = {key: self._under_way.setdefault(key, outcome) for key in wanted}
             # Leading comes before waiting, so two batches can never wait for each other.
-            if led := [key for key, each in flights.items() if each is flight]:
-                results |= self._lead(led, compute, flight)
-            for key, each in flights.items():
-                if each is not flight and (shared := _wait(each, call)):
+            if led := [key for key, each in leaders.items() if each is outcome]:
+                results |= self._lead(led, compute, outcome)
+            for key, each in leaders.items():
+                if each is not outcome and (shared := _wait(each, call)):
                     metrics.SHARED.inc()
                     results[key] = shared[key]
         return results
@@ -41,7 +41,7 @@ class Flights:
         self,
         keys: list[str],
         compute: Callable[[list[str]], Mapping[str, _Result]],
-        flight: Future[Mapping[str, _Result]],
+        outcome: Future[Mapping[str, _Result]],
     ) -> Mapping[str, _Result]:
         try:
             try:
@@ -49,20 +49,20 @@ class Flights:
             finally:
                 with self._lock:
                     for key in keys:
-                        del self._flights[key]
+                        del self._under_way[key]
         except Exception as error:
-            flight.set_exception(error)
+            outcome.set_exception(error)
             raise
-        flight.set_result(results)
+        outcome.set_result(results)
         return results
 
 
-def _wait(flight: Future[Mapping[str, _Result]], call: Call) -> Mapping[str, _Result] | None:
+def _wait(outcome: Future[Mapping[str, _Result]], call: Call) -> Mapping[str, _Result] | None:
     """Another call's results, or None if it gave up."""
     while True:
         call.check()
         try:
-            return flight.result(_CHECK_SECONDS)
+            return outcome.result(_CHECK_SECONDS)
         except TimeoutError:
             continue
         except (CancelledError, DeadlineError):
