@@ -52,6 +52,10 @@ class Codes:
     def __contains__(self, tumor: Tumor) -> bool:
         return self.has(tumor.site, tumor.histology) and (not self._years or self.has_year(tumor.year))
 
+    @property
+    def names_histologies(self) -> bool:
+        return self._histologies != _ALL
+
     def has(self, site: str, histology: str) -> bool:
         return bool(self._sites >> _site_bit(site) & 1 and self._histologies >> _histology_bit(histology) & 1)
 

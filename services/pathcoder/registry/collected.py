@@ -55,10 +55,18 @@ def read_reportable_codes(path: str | Path) -> tuple[Codes, ...]:
         words = re.findall(r'[^\s,;"]+', line.partition("#")[0])
         if not {word.lower() for word in words} <= _COLUMN_NAMES:
             try:
-                listed.append(Codes(" ".join(words).upper()))
+                listed.append(_own(" ".join(words).upper()))
             except InputError as error:
                 raise InputError(f"{path}, line {number}: {error}") from None
     return tuple(listed)
+
+
+def _own(text: str) -> Codes:
+    codes = Codes(text)
+    # A line of sites or years alone would take in every benign lesion.
+    if not codes.names_histologies:
+        raise InputError("Each line needs a histology, such as 8077/2, or a behaviour, such as /1.")
+    return codes
 
 
 @lru_cache(maxsize=4096)

@@ -7,12 +7,14 @@ from pathcoder.registry.tables import read_table
 from pathcoder.registry.tumor import Tumor
 
 
-def same_primary(one: Tumor, other: Tumor) -> bool:
-    return _lists("same_primary", one, other) and _lists("same_primary", other, one)
+def same_primary(one: Tumor, other: Tumor) -> bool | None:
+    """The entry of the later year decides. It is open where two entries of one year disagree."""
+    answers = {_lists("same_primary", a, b) for a, b in ((one, other), (other, one)) if a.year >= b.year}
+    return answers.pop() if len(answers) == 1 else None
 
 
 def transforms(chronic: Tumor, acute: Tumor) -> bool:
-    return _lists("transforms_to", chronic, acute) and _lists("transforms_from", acute, chronic)
+    return _lists("transforms_to", chronic, acute) or _lists("transforms_from", acute, chronic)
 
 
 def _lists(relation: str, tumor: Tumor, other: Tumor) -> bool:

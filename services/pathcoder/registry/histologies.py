@@ -40,6 +40,8 @@ class Kinship(NamedTuple):
     """How two histologies stand to each other in their organ's table."""
 
     same_row: bool = False
+    # On one row, and not two of its subtypes.
+    same_line: bool = False
     different_rows: bool = False
     different_subtypes: bool = False
     different_tables: bool = False
@@ -52,13 +54,14 @@ def kinship(tables: str, site: str, histology: str, others_site: str, others_his
     if table is not _table(tables, others_site):
         return Kinship(different_tables=True, unlisted=True)
     if histology == others_histology and not histology.startswith(_VAGUE):
-        return Kinship(same_row=True)
+        return Kinship(same_row=True, same_line=True)
     first, second = table.entry(histology), table.entry(others_histology)
     if not first or not second:
         return Kinship(unlisted=True)
     same_row = bool(first.rows & second.rows)
     one_line = first == second or first.code in second.above or second.code in first.above
-    return Kinship(same_row, not same_row, bool(first.above and second.above) and not one_line)
+    different_subtypes = bool(first.above and second.above) and not one_line
+    return Kinship(same_row, same_row and not different_subtypes, not same_row, different_subtypes)
 
 
 @cache

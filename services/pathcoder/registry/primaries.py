@@ -7,11 +7,10 @@ from typing import Any, Literal, NamedTuple
 from pathcoder.registry.codes import Codes
 from pathcoder.registry.conditions import Condition, condition
 from pathcoder.registry.tables import read_table
-from pathcoder.registry.tumor import UNKNOWN_PRIMARY, Tumor
+from pathcoder.registry.tumor import FIRST_YEAR, UNKNOWN_PRIMARY, Tumor
 
 Answer = Literal["single", "multiple", "unsure"]
 
-_FIRST_YEAR = 2018
 # These tell the two tumours apart, so a step that has one is tried in both orders.
 _DIRECTED = {"one", "other", "later_by_days", "later_by_years", "blood"}
 
@@ -53,8 +52,8 @@ class _Group(NamedTuple):
 def compare(first: Tumor, second: Tumor) -> Comparison:
     """SEER's answer for two separate tumours of one patient, neither a metastasis, in either order."""
     year = max(first.year, second.year)
-    if year < _FIRST_YEAR:
-        return Comparison("unsure", f"Both diagnosed before {_FIRST_YEAR}")
+    if year < FIRST_YEAR:
+        return Comparison("unsure", f"Both diagnosed before {FIRST_YEAR}")
     group, others_group = (_group(each.site, each.histology, year) for each in (first, second))
     if not group or not others_group:
         if first == second:

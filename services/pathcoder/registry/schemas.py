@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from pathcoder.registry.codes import Codes
 from pathcoder.registry.tables import FOLDER
-from pathcoder.registry.tumor import Tumor
+from pathcoder.registry.tumor import FIRST_YEAR, Tumor
 
-_FIRST_YEAR = 2018
-_SEXES = {"male": "1", "female": "2"}
+_SEXES = {"m": "1", "f": "2"}
 _P16 = {"negative": "1", "positive": "2"}
 _P16_BY_TYPE = {8085: "positive", 8086: "negative"}
 _OROPHARYNX = Codes("C01 C02.4 C05.1 C05.2 C09-C11")
@@ -47,7 +46,7 @@ class _Way(NamedTuple):
 
 def schemas_for(tumor: Tumor, sex: str | None = None, p16: str | None = None) -> tuple[Schema, ...]:
     """Each schema that the tumour may have. Several remain where the choice needs a fact that is not given."""
-    known = {"sex_at_birth": _SEXES.get(sex or "")}
+    known = {"sex_at_birth": _SEXES.get((sex or "")[:1].lower())}
     if tumor in _OROPHARYNX:
         known["discriminator_2"] = _P16.get(p16 or _P16_BY_TYPE.get(tumor.morphology, ""))
     fitting = {
@@ -83,7 +82,7 @@ def _in_range(value: str, span: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _ways_for(site: str, histology: str, year: int) -> tuple[_Way, ...]:
-    if year < _FIRST_YEAR:
+    if year < FIRST_YEAR:
         return ()
     return tuple(way for way in _ways() if way.covers.has(site, histology) and way.covers.has_year(year))
 

@@ -9,6 +9,8 @@ from functools import lru_cache
 from pathcoder.errors import InputError
 
 UNKNOWN_PRIMARY = "C80.9"
+# The Solid Tumor Rules and the staging schemas begin with this year of diagnosis.
+FIRST_YEAR = 2018
 LATERALITIES = ("left", "right", "bilateral", "midline")
 
 _SITE = re.compile(r"C([0-7]\d|80)\.?(\d)", re.ASCII)
