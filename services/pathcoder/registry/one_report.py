@@ -41,7 +41,7 @@ def _together(first: Tumor, second: Tumor) -> Comparison:
     if result.answer == "multiple" and one.laterality == other.laterality:
         if one.organ != other.organ and one.morphology == other.morphology and _within("neighbours", one, other):
             return Comparison("unsure", "One type in neighbouring sites")
-        if one.organ == other.organ and _within("often_mixed", one, other):
+        if one.site == other.site and _within("often_mixed", one, other):
             return Comparison("unsure", "Types that may be one mixed tumour")
     return result
 

@@ -70,7 +70,9 @@ def test_two_tumors_get_seers_answer_and_its_rule(tumor, one, other, answer, rul
     C50.4 8500/3 left       | C50.9 8500/2            | single
     C50.4 8500/3 left       | C50.2 8520/2 left       | single
     C50.4 8522/3 left       | C50.4 8520/3            | single
-    C50.4 8500/3 left       | C50.2 8520/3 left       | unsure
+    C50.4 8500/3 left       | C50.9 8520/3 left       | unsure
+    C50.4 8500/3 left       | C50.2 8520/3 left       | multiple
+    C34.1 8551/3 left       | C34.1 8250/3            | unsure
     C50.4 8500/3 left       | C50.4 8500/2 right      | multiple
     C50.4 8500/3 left       | C50.9 8010/3            | single
     C50.9 8000/3 left       | C77.3 9823/3            | multiple
