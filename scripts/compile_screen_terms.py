@@ -42,7 +42,10 @@ NO_TUMOR = re.compile(
     """
 )
 # Words that may begin a tumour's name, but that a negation is more often about.
-NO_MODIFIERS = re.compile("no|not|and|or|all|without|excluding|negative|positive|previous|benign|therapy|tumor|disease")
+NO_MODIFIERS = re.compile(
+    r"no|not|and|or|all|without|excluding|negative|positive|previous|benign|therapy|disease"
+    r"|tumor|neoplasm|cancer|carcinoid|nevus|.*(oma|emia|osis|itis)|aml|apml|cll|cml|sll|mds|gbm"
+)
 # NCIt codes these as benign, but a report that has no more than these words has left it open.
 VAGUE = re.compile(
     r"^(?!benign).*neoplasm|grade ii|^(myoepithelial|leiomyomatous|fibromyxoid) tumor|endothelioma|mesenchymoma"

@@ -8,6 +8,7 @@ import numpy as np
 from pathcoder.errors import InputError
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.marrow.decision import decide
+from pathcoder.marrow.guard import doubts_of_screen
 from pathcoder.marrow.synopsis import Synopsis
 from pathcoder.phrase import Span
 from pathcoder.v1.aspirate_pb2 import ScoreRequest, ScoreResponse, TextScore
@@ -52,7 +53,7 @@ class SynopsisLabeler:
         remaining = iter(scored.scores)
         for request, response, synopsis, texts in accepted:
             scores = [next(remaining) for _ in texts]
-            _fill(response, scored, scores)
+            _fill(response, request.text, scored, scores)
             if request.embed:
                 embedding = np.mean([score.embedding for score in scores], axis=0)
                 response.embedding.extend(embedding / np.linalg.norm(embedding))
@@ -103,11 +104,11 @@ def _read(request: LabelSynopsisRequest) -> Synopsis:
     return Synopsis(request.text)
 
 
-def _fill(response: LabelSynopsisResponse, model: ScoreResponse, orders: Sequence[TextScore]) -> None:
+def _fill(response: LabelSynopsisResponse, text: str, model: ScoreResponse, orders: Sequence[TextScore]) -> None:
     pooled = np.max([order.probabilities for order in orders], axis=0)
     marrow_probability = max(order.marrow_probability for order in orders)
     decision = decide(dict(zip(model.labels, pooled, strict=True)), marrow_probability, model.threshold)
     response.model_version = model.model_version
-    response.needs_review = bool(decision.review_reasons)
-    response.review_reasons.extend(decision.review_reasons)
+    response.review_reasons.extend([*decision.review_reasons, *doubts_of_screen(text, decision.labels)])
+    response.needs_review = bool(response.review_reasons)
     response.labels.extend(Label(name=name, probability=chance) for name, chance in decision.labels.items())

@@ -71,7 +71,9 @@ def find_case(text: str, opinion: Opinion) -> CaseFinding:
     reasons += ["unexplained_term"] * bool(unexplained)
     sign = screen.known_cancer()
     if not document.foreign and (known := _known(opinion, sign)):
-        return _finding("known_cancer", *known, reasons)
+        # What stands under a heading of the history may be the diagnosis, unless the model reads it as past too.
+        is_lone = opinion.known_cancer <= 0.5 and any(hit.rule == "history_section" for hit in screen.hits())
+        return _finding("known_cancer", *known, reasons + ["possible_known_cancer"] * is_lone)
     reasons += ["possible_known_cancer"] * bool(sign)
     harmless = _harmless_chance(opinion)
     if reasons or opinion.unread_diagnoses or opinion.mention > FAINTEST_MENTION or harmless < CLEARING_CHANCE:

@@ -15,6 +15,7 @@ _FOREIGN_ENDING = re.compile(_DATA["language"]["endings"])
 _OTHER_SCRIPT = re.compile(r"[^\W\d_\x00-\u036f\u1e00-\u2bff\ufb00-\ufb06\uff00-\uff5e]{3}")
 # This many foreign words are a passage, however much English is around them.
 _FOREIGN_PASSAGE = 6
+_LONGEST_TITLE = 6
 
 
 class Document(NamedTuple):
@@ -33,7 +34,12 @@ def describe(words: Words) -> Document:
         if name == "imaging" and words.at(after) in ("guided", "guidance"):
             continue
         signs.setdefault(name, words.span(first, after))
-        if name == "imaging" and first == 0 and words.link(after) == Link.SPACE:
+        # A title such as "CT CHEST" is enough.
+        if (
+            name == "imaging"
+            and first == 0
+            and words.reach(first, after, Link.LINE).stop <= _LONGEST_TITLE < len(words)
+        ):
             signs.setdefault("imaging_detail", signs[name])
     is_radiology = "imaging_detail" in signs and "pathology" not in signs
     return Document(

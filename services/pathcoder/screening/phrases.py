@@ -1,7 +1,7 @@
 """Tables of phrases, as the data files write them."""
 
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from itertools import product
 from typing import Any, Generic, TypeVar
@@ -22,7 +22,13 @@ def expand(phrase: str) -> Iterator[tuple[str, ...]]:
 class Phrases(Generic[Value]):
     """Values by their phrases, in lower case. Of two entries for one phrase, the later holds."""
 
-    def __init__(self, entries: Iterable[tuple[Iterable[str], Value]], backward: bool = False) -> None:
+    def __init__(
+        self,
+        entries: Iterable[tuple[Iterable[str], Value]],
+        backward: bool = False,
+        takes_commas: Callable[[Value], bool] = lambda _: False,
+    ) -> None:
+        self.takes_commas = takes_commas
         self.values: dict[tuple[str, ...], Value] = {}
         # The phrases that hold only as they are capitalised.
         self.capitals: dict[tuple[str, ...], set[tuple[str, ...]]] = {}

@@ -66,7 +66,7 @@ class Cue:
 class Rules:
     def __init__(self) -> None:
         own, compiled, context = read_data("terms"), read_data("compiled"), read_data("context")
-        self.terms = Phrases(_term(**each) for each in compiled["term"] + own["term"])
+        self.terms = Phrases((_term(**each) for each in compiled["term"] + own["term"]), takes_commas=_may_be_inverted)
         cues: dict[str, list[tuple[list[str], Cue]]] = {"forward": [], "backward": []}
         for each in context["cue"]:
             cues[each.pop("direction")].append(_cue(**each))
@@ -74,8 +74,14 @@ class Rules:
         self.cues_before, self.cues_after = Phrases(cues["forward"], backward=True), Phrases(cues["backward"])
         self.organs = {word: group for group, words in own["organs"].items() for word in words.split()}
         self.words = {name: frozenset(words.split()) for name, words in context["words"].items()}
-        names = {key[0] for key, term in self.terms.values.items() if len(key) == 1 and term.kind == Kind.CANCER}
-        self.modifiers = frozenset({*compiled["modifiers"], *self.organs, *names}) - self.words["barriers"]
+        # "DCIS" shows the organ, but is a tumour of its own.
+        organs = {word for word in self.organs if (word,) not in self.terms.values}
+        self.modifiers = frozenset({*compiled["modifiers"], *organs}) - self.words["barriers"]
+
+
+def _may_be_inverted(term: Term) -> bool:
+    """As in "teratoma, immature". No comma may make a harmless name of two others."""
+    return term.kind == Kind.CANCER and "skin" not in term.not_collected_in
 
 
 def _term(phrases: list[str], kind: str, **fields: Any) -> tuple[list[str], Term]:

@@ -15,7 +15,10 @@ from pathcoder.screening.sites import Sites
 from pathcoder.screening.words import Link, Match, Words
 
 # Names that are still found with spaces, hyphens or line ends inside them.
-_STEMS = ("carcinom", "sarcoma", "melanoma", "lymphoma", "leukemia", "leukaemia", "malignan", "metastat", "myeloma")
+_STEMS = (
+    "carcinom", "sarcoma", "melanoma", "lymphoma", "leukemia", "leukaemia", "malignan", "metastat", "myeloma", "glioma",
+    "blastoma", "astrocytoma", "mesothelioma", "seminoma",
+)  # fmt: skip
 _BROKEN = re.compile("|".join(r"[\W_]{0,12}".join(stem) for stem in _STEMS), re.IGNORECASE)
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 _DRIVER_FOUND = re.compile(
@@ -94,8 +97,11 @@ class Screen:
         if cue.meaning not in _UNEXPLAINED:
             return cue.meaning, cue.name
         if term.first in self._history:
-            is_asked = cue.meaning != Meaning.NOTHING or self._is_queried(term)
-            return (Meaning.BOILERPLATE, "clinical_question") if is_asked else (Meaning.HISTORY, "history_section")
+            if self._is_asked_about(term, cue):
+                return Meaning.BOILERPLATE, "clinical_question"
+            return Meaning.HISTORY, "history_section"
+        if self._is_in_requisition(term):
+            return Meaning.BOILERPLATE, "clinical_question"
         if self._sites.is_not_collected(term):
             return Meaning.NOT_COLLECTED, "site"
         if self._describes_uncollected(term):
@@ -106,9 +112,23 @@ class Screen:
             return Meaning.BOILERPLATE, "general_statement"
         return cue.meaning, cue.name
 
-    def _is_queried(self, term: Match[Term]) -> bool:
-        clause = self._words.reach(term.first, term.after, Link.COLON)
-        return "?" in self._words.before(clause.start) + self._words.before(clause.stop)
+    def _is_asked_about(self, term: Match[Term], cue: Cue) -> bool:
+        """Whether the history asks for a cancer, and does not say that the patient has one."""
+        words = self._words
+        clause = words.reach(term.first, term.after, Link.COLON)
+        if not rules().words["remnants"].isdisjoint(words.within(clause)):
+            return False
+        name = words.reach(term.first, term.after, Link.COMMA, 4)
+        leading = words.within(range(clause.start, term.first))
+        is_queried = "?" in words.before(name.start) + words.before(name.stop)
+        return cue.meaning == Meaning.POSSIBLE or is_queried or not rules().words["questions"].isdisjoint(leading)
+
+    def _is_in_requisition(self, term: Match[Term]) -> bool:
+        """A specimen's label may quote the question in brackets: "Skin, shave (r/o melanoma):"."""
+        words = self._words
+        aside = words.reach(term.first, term.after, Link.COMMA, 6)
+        is_bracketed = "(" in words.before(aside.start) and "):" in words.before(aside.stop)
+        return is_bracketed and words.at(aside.start) in ("r/o", "rule")
 
     def _is_general(self, term: Match[Term]) -> bool:
         """Whether the term's sentence is about a test, and not about this specimen."""
@@ -165,13 +185,14 @@ class Screen:
             kind = term.value.kind
             if kind in _SIGNS and self._hit(term).meaning != Meaning.BOILERPLATE:
                 if kind == Kind.KNOWN or not is_harmless:
-                    yield self._sign(term, Kind.KNOWN if past else kind, term.value.name)
+                    is_proof = bool(past) and term.first not in self._history
+                    yield self._sign(term, Kind.KNOWN if is_proof else kind, term.value.name)
             elif kind == Kind.CANCER or term.value.name == "tumor":
                 is_named = kind == Kind.CANCER and not term.value.generic and not self._sites.is_not_collected(term)
                 if (is_named or not is_harmless) and self._hit(term).meaning == Meaning.NEGATED:
                     yield from self._signs_in_negation(term, bool(past))
         for term in past:
-            if self._sites.may_follow_up(term):
+            if self._sites.may_follow_up(term, is_past=self._hit(term).rule == "history_of"):
                 yield self._sign(term, Kind.CARE, "related_history")
 
     def _signs_in_negation(self, term: Match[Term], has_history: bool) -> Iterator[Hit]:

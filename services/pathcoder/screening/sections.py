@@ -9,17 +9,20 @@ from pathcoder.screening.words import Link, Words
 _HISTORY = re.compile(
     r"""(?:(?:brief|pertinent|relevant)\ )?
     (?: clinical(?:\ (?:history|hx|information|info|data|diagnosis|dx|impression|details|notes?|indications?|summary))?
-      | (?:(?:past\ )?medical\ |patient\ )?(?:history|hx) | indications? | reason\ for\ \w+
+      | (?:(?:past\ )?medical\ |patient\ )?(?:history|hx) | pmh | (?:provisional|submitting)\ diagnosis | indications? | reason\ for\ \w+
       | (?:pre|post)[- ]?op(?:erative)?(?:\ (?:diagnosis|dx))?
     ) (?:\ ?(?:/|and|&)\ ?[a-z -]{2,30})? (?:\(s\))? \ {0,3} (?::|(?=\r?\n))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _HISTORY_STARTS = frozenset(
     {"brief", "pertinent", "relevant", "clinical", "past", "medical", "patient", "history", "hx", "indication"}
+    | {"provisional", "submitting", "pmh"}
     | {"indications", "reason", "pre", "post", "preop", "postop", "preoperative", "postoperative"}
 )
-_DIAGNOSES = frozenset({"diagnosis", "diagnoses", "dx", "interpretation", "conclusion", "result", "results"})
-_HEADINGS = _DIAGNOSES | {"final", "gross", "microscopic", "specimen", "comment", "addendum", "findings", "impression"}
+_DIAGNOSES = frozenset(
+    {"diagnosis", "diagnoses", "dx", "interpretation", "conclusion", "result", "results", "impression"}
+)
+_HEADINGS = _DIAGNOSES | {"final", "gross", "microscopic", "specimen", "comment", "addendum", "findings"}
 _LONGEST_HISTORY = 80
 
 _PERCENT = re.compile(r"(\d{1,3})(?:\.\d)? ?%")
@@ -43,18 +46,27 @@ def history_sections(words: Words) -> Iterator[range]:
         word in _DIAGNOSES and words.link(place + 1) >= Link.COLON and not {place, place + 1} & taken
         for place, word in enumerate(words.spelled[:-1])
     )
-    for _, first in headings:
+    for heading, first in headings:
+        # Where a specimen's diagnosis is due, whatever follows may be that diagnosis.
+        if ":" in words.before(heading) and heading - 1 not in taken:
+            continue
         if words.at(first) not in _HEADINGS and (has_diagnosis or words.link(first) != Link.LINE):
-            yield range(first, _end_of_history(words, first, Link.LINE if has_diagnosis else Link.STOP))
+            yield range(first, _end_of_history(words, first, has_diagnosis))
 
 
-def _end_of_history(words: Words, first: int, limit: Link) -> int:
-    for place in range(first + 1, first + _LONGEST_HISTORY):
-        link = words.link(place)
-        is_column = link == Link.GAP and "-" not in words.before(place)
-        if link >= limit or link == Link.COLON or is_column or words.at(place) in _HEADINGS:
+def _end_of_history(words: Words, first: int, has_diagnosis: bool) -> int:
+    """A sentence, unless the diagnosis has a heading of its own. Then a line, or the paragraph under a heading."""
+    is_paragraph = words.link(first) == Link.LINE
+    last = min(first + _LONGEST_HISTORY, len(words))
+    for place in range(first + 1, last):
+        link, between = words.link(place), words.before(place)
+        if link == Link.LINE:
+            ends = not is_paragraph or between.count("\n") != 1 or ":" in between
+        else:
+            ends = link == Link.COLON or (link == Link.GAP and between != " - ")
+        if ends or (link >= Link.STOP and not has_diagnosis) or words.at(place) in _HEADINGS:
             return place
-    return first + _LONGEST_HISTORY
+    return last
 
 
 def risk_tables(words: Words) -> Iterator[range]:

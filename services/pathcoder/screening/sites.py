@@ -8,7 +8,14 @@ from functools import cached_property
 from pathcoder.screening.rules import Kind, Term, rules
 from pathcoder.screening.words import Link, Match, Words
 
-_PART = re.compile(r"(?:^|(?<=[.;] )|(?<=\n))[ \t(]{0,12}(?:(?i:part|specimen) \w{1,2}\b|(?:[A-Z]|\d{1,2})[.):] )")
+# A specimen part begins with its letter or number, or with a heading that names an operation.
+_PART = re.compile(
+    r"""(?:^|(?<=[.;]\ )|(?<=\n)) [\ \t(]{0,12}
+    (?: (?i:part|specimen)\ \w{1,2}\b | (?:[A-Z]|\d{1,2})[.):]\s
+      | [^\n:.;]{1,80}?(?i:biops(?:y|ies)|bx|excision|resection|ectomy|aspirat(?:e|ion))[^\n:.;]{0,20}[:;] )""",
+    re.VERBOSE,
+)
+_SQUAMOUS_ORGANS = {"genital", "mouth", "lung", "upper_gut", "cervix", "urinary", "node"}
 # Beside one of these, a word for the skull's bones or a hollow of the body is not about the brain.
 _OUTSIDE_THE_SKULL = frozenset({"skin", "colon"})
 _AMBIGUOUS = frozenset({"frontal", "parietal", "temporal", "occipital", "fossa"})
@@ -50,7 +57,8 @@ class Sites:
         own = self._by_part.get(self.part(term.first)) or (self.organs if "unstated" in spared else set())
         if own == {"cervix", "uterus"}:
             own = {"cervix"}
-        if "skin" in own and "genital" in self.organs:
+        # Parts are not always told apart, so an organ where this tumour is collected counts wherever it stands.
+        if "skin" in own and self.organs & ({"genital"} if "unstated" in spared else _SQUAMOUS_ORGANS):
             return False
         return own <= spared if own else "unstated" in spared
 
@@ -62,12 +70,17 @@ class Sites:
     def _looks_like_follow_up(self) -> bool:
         return "node" in self.organs or not rules().words["follow_up"].isdisjoint(self._words.spelled)
 
-    def may_follow_up(self, term: Match[Term]) -> bool:
-        """Whether a specimen may have been taken for this cancer of the history. It was not if the organs differ."""
+    def may_follow_up(self, term: Match[Term], is_past: bool) -> bool:
+        """Whether a specimen may have been taken for this cancer of the history. It was not if the organs differ.
+
+        Those who once had a melanoma have many moles removed, so the skin is not its organ if it `is_past`.
+        """
         clause = self._words.reach(term.first, term.after, Link.COLON, 8)
         organs = {rules().organs.get(word, term.value.organ) for word in self._words.within(clause)} - {""}
         if term.value.not_collected_in and organs <= set(term.value.not_collected_in):
             return not organs and "skin" not in self.organs
         if not organs and "melanoma" in self._words.within(clause):
             organs = {"melanoma"}
+        if "melanoma" in organs and not is_past:
+            organs.add("skin")
         return not organs or not self.organs or bool(organs & self.organs) or self._looks_like_follow_up

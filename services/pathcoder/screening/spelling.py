@@ -12,6 +12,8 @@ _PATTERNS = {name: re.compile(pattern) for name, pattern in _DATA["patterns"].it
 _PLURAL = re.compile(r"(oma|tumor|cancer|neoplasm|emia|carcinoid)s$")
 _NO_TYPOS = frozenset(_DATA["typos"]["except"].split())
 _LONGEST_TYPO = 20
+# What a scanner takes for letters.
+_MISREAD = str.maketrans("015", "ols")
 
 
 def plain(word: str) -> str:
@@ -26,9 +28,13 @@ def spell(word: str, known: Container[str]) -> str:
     word = plain(word)
     if word in known or word in _NO_TYPOS:
         return word
-    if len(word) <= _LONGEST_TYPO and (meant := _MEANT.keys() & _shortenings(word)):
-        return _MEANT[min(meant)]
-    return next((name for name, pattern in _PATTERNS.items() if pattern.search(word)), word)
+    rescanned = word.replace("rn", "m").translate(_MISREAD) if word[:1].isalpha() and len(word) > 5 else word
+    for each in dict.fromkeys((word, rescanned)):
+        if len(each) <= _LONGEST_TYPO and (meant := _MEANT.keys() & _shortenings(each)):
+            return _MEANT[min(meant)]
+        if name := next((name for name, pattern in _PATTERNS.items() if pattern.search(each)), None):
+            return name
+    return word
 
 
 def _shortenings(word: str) -> set[str]:

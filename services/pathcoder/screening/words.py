@@ -133,7 +133,8 @@ class Words:
         key = tuple(self.spelled[first:after])
         if key not in phrases.values or len(key) < after - first:
             return None
-        if any(self.link(place) > Link.SLASH for place in range(first + 1, after)):
+        farthest = max(map(self.link, range(first + 1, after)), default=Link.SPACE)
+        if farthest > Link.COMMA or (farthest == Link.COMMA and not phrases.takes_commas(phrases.values[key])):
             return None
         if key in phrases.capitals and not self._has_capitals(phrases.capitals[key], first, after):
             return None
