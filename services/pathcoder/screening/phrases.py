@@ -40,6 +40,8 @@ class Phrases(Generic[Value]):
                 elif key in self.capitals or key not in self.values:
                     self.capitals.setdefault(key, set()).add(written)
                 self.values[key] = value
+        # Their first two words, or their only one, which rule out most places quickly.
+        self.openings = frozenset(key[:2] for key in self.values)
         # By the word that a search starts from: the lengths to try, longest first.
         self.lengths: dict[str, list[int]] = {}
         for word, length in sorted({(key[-backward], len(key)) for key in self.values}, reverse=True):

@@ -132,12 +132,15 @@ class Screen:
 
     def _is_general(self, term: Match[Term]) -> bool:
         """Whether the term's sentence is about a test, and not about this specimen."""
-        sentence = self._words.reach(term.first, term.after, Link.COLON)
-        leading, lists = self._words.within(range(sentence.start, term.first)), rules().words
-        if lists["general_subjects"].isdisjoint(leading) or not lists["affirmers"].isdisjoint(leading):
+        words, lists = self._words, rules().words
+        places = range(words.reach(term.first, term.after, Link.COLON).start, term.first)
+        leading = words.within(places)
+        if lists["general_subjects"].isdisjoint(leading) or words.at(term.after) == "cell":
             return False
-        has_share = any(self._words.at(each) == "of" and "%" in self._words.before(each) for each in sentence)
-        return has_share or not lists["general_statements"].isdisjoint(self._words.within(sentence))
+        if not (lists["affirmers"].isdisjoint(leading) and lists["reports"].isdisjoint(leading[1:])):
+            return False
+        has_share = any(words.at(each) == "of" and "%" in words.before(each) for each in places)
+        return (has_share and not term.value.generic) or not lists["general_statements"].isdisjoint(leading)
 
     @cached_property
     def _uncollected(self) -> list[Match[Term]]:

@@ -9,7 +9,8 @@ from pathcoder.screening.words import Link, Words
 _HISTORY = re.compile(
     r"""(?:(?:brief|pertinent|relevant)\ )?
     (?: clinical(?:\ (?:history|hx|information|info|data|diagnosis|dx|impression|details|notes?|indications?|summary))?
-      | (?:(?:past\ )?medical\ |patient\ )?(?:history|hx) | pmh | (?:provisional|submitting)\ diagnosis | indications? | reason\ for\ \w+
+      | (?:(?:past\ )?medical\ |patient\ )?(?:history|hx) | pmh
+      | (?:provisional|submitting)\ diagnosis | indications? | reason\ for\ \w+
       | (?:pre|post)[- ]?op(?:erative)?(?:\ (?:diagnosis|dx))?
     ) (?:\ ?(?:/|and|&)\ ?[a-z -]{2,30})? (?:\(s\))? \ {0,3} (?::|(?=\r?\n))""",
     re.IGNORECASE | re.VERBOSE,
@@ -46,9 +47,9 @@ def history_sections(words: Words) -> Iterator[range]:
         word in _DIAGNOSES and words.link(place + 1) >= Link.COLON and not {place, place + 1} & taken
         for place, word in enumerate(words.spelled[:-1])
     )
-    for heading, first in headings:
+    for opening, first in headings:
         # Where a specimen's diagnosis is due, whatever follows may be that diagnosis.
-        if ":" in words.before(heading) and heading - 1 not in taken:
+        if ":" in words.before(opening) and opening - 1 not in taken:
             continue
         if words.at(first) not in _HEADINGS and (has_diagnosis or words.link(first) != Link.LINE):
             yield range(first, _end_of_history(words, first, has_diagnosis))

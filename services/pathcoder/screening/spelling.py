@@ -8,7 +8,7 @@ from pathcoder.screening.phrases import read_data
 
 _DATA = read_data("spelling")
 _PARTS = re.compile("|".join(_DATA["parts"]))
-_PATTERNS = {name: re.compile(pattern) for name, pattern in _DATA["patterns"].items()}
+_PATTERNS: dict[str, re.Pattern[str]] = {name: re.compile(pattern) for name, pattern in _DATA["patterns"].items()}
 _PLURAL = re.compile(r"(oma|tumor|cancer|neoplasm|emia|carcinoid)s$")
 _NO_TYPOS = frozenset(_DATA["typos"]["except"].split())
 _LONGEST_TYPO = 20
@@ -42,4 +42,4 @@ def _shortenings(word: str) -> set[str]:
     return {word, *(word[:place] + word[place + 1 :] for place in range(len(word)))}
 
 
-_MEANT = {short: word for word in _DATA["typos"]["of"].split() for short in _shortenings(word)}
+_MEANT: dict[str, str] = {short: word for word in _DATA["typos"]["of"].split() for short in _shortenings(word)}

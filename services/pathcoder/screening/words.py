@@ -111,9 +111,10 @@ class Words:
 
     def find(self, phrases: Phrases[Value]) -> Iterator[Match[Value]]:
         """The longest phrases, from left to right."""
-        taken = 0
-        for place in compress(count(), map(phrases.lengths.__contains__, self.spelled)):
-            if place >= taken and (match := self.starting(phrases, place)):
+        taken, spelled, openings = 0, self.spelled, phrases.openings
+        for place in compress(count(), map(phrases.lengths.__contains__, spelled)):
+            may_open = (spelled[place],) in openings or tuple(spelled[place : place + 2]) in openings
+            if may_open and place >= taken and (match := self.starting(phrases, place)):
                 taken = match.after
                 yield match
 

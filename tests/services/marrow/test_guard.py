@@ -10,11 +10,12 @@ NORMAL = "Particles: adequate. Cellularity: normal. Erythropoiesis: normoblastic
 @pytest.mark.parametrize(
     "count",
     [
-        "Blasts: 32%", "BLASTS 32", "Blasts: 0.32", "Blasts: 0,32", "Blasts: .32", "Blasts (%): 7.5", "Myeloblasts\t12.0",
-        "Blasts:\n  28 %", "Blast count: 160/500", "Blasts: 30 of 200 cells", "Blasts: 10-15%", "Blasts: >20%", "Blasts: <20%",
-        "Blasts make up about 40 per cent", "There are 22% blasts", "22% CD34+ blasts, 3% monocytes", "Blasts: thirty-two percent",
-        "Half of the nucleated cells are blasts", "Sheets of blasts", "Blasts: markedly increased", "Blasts 18% (ref 0-3%)",
-        "Bands 2% blasts 31%", "Blasts by CD34: 14%", "Blasts: 5%", "Blasts (ref 0-3%): 41%", "Blasts and promonocytes: 35%",
+        "Blasts: 32%", "BLASTS 32", "Blasts: 0.32", "Blasts: 0,32", "Blasts: .32", "Blasts (%): 7.5",
+        "Myeloblasts\t12.0", "Blasts:\n  28 %", "Blast count: 160/500", "Blasts: 30 of 200 cells", "Blasts: 10-15%",
+        "Blasts: >20%", "Blasts: <20%", "Blasts make up about 40 per cent", "There are 22% blasts",
+        "22% CD34+ blasts, 3% monocytes", "Blasts: thirty-two percent", "Half of the nucleated cells are blasts",
+        "Sheets of blasts", "Blasts: markedly increased", "Blasts 18% (ref 0-3%)", "Bands 2% blasts 31%",
+        "Blasts by CD34: 14%", "Blasts: 5%", "Blasts (ref 0-3%): 41%", "Blasts and promonocytes: 35%",
     ],
 )  # fmt: skip
 def test_excess_blasts(count):
@@ -24,9 +25,10 @@ def test_excess_blasts(count):
 @pytest.mark.parametrize(
     "count",
     [
-        "Blasts: 1%", "Blasts: 0.5%", "Blasts: 0.02", "Blasts (%): 0.8", "Blasts: <5%", "Blasts: less than five percent", "Blasts 2",
-        "Blasts: 6/500", "Blasts: 2% (0-5%)", "Bands 22% blasts 1%", "2% blasts, 45% neutrophils", "Erythroblasts: 25%",
-        "Ring sideroblasts: none in 100", "Blasts: not increased. Lymphocytes: 14%", "No sheets of blasts", "CD34 blasts: 1-2%",
+        "Blasts: 1%", "Blasts: 0.5%", "Blasts: 0.02", "Blasts (%): 0.8", "Blasts: <5%",
+        "Blasts: less than five percent", "Blasts 2", "Blasts: 6/500", "Blasts: 2% (0-5%)", "Bands 22% blasts 1%",
+        "2% blasts, 45% neutrophils", "Erythroblasts: 25%", "Ring sideroblasts: none in 100",
+        "Blasts: not increased. Lymphocytes: 14%", "No sheets of blasts", "CD34 blasts: 1-2%",
         "Blasts: not increased\nLymphocytes: 14%", "Blasts are rare and lymphocytes are 12%", "Blasts (ref 0-5%): 1%",
         "Cellularity is 50% with no increase in blasts", "Blasts: 1% of 500 cells",
     ],

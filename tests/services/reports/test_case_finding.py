@@ -9,10 +9,11 @@ from tests.services.reports.layouts import lay_out
 BENIGN = Opinion(benign=1)
 DIAGNOSES = [
     ("Rectum", "adenocarcinoma"), ("Left breast", "ductal carcinoma in situ"), ("Right breast", "IDC, grade 2"),
-    ("Skin of back", "melanoma in situ"), ("Skin of cheek", "Merkel cell carcinoma"), ("Tonsil", "squamous cell carcinoma"),
-    ("Neck node", "classic Hodgkin lymphoma"), ("Marrow", "acute myeloid leukaemia"), ("Marrow", "plasma cell myeloma"),
-    ("Prostate", "Gleason 4+4 disease"), ("Dura", "meningioma"), ("Brain", "glioblastoma"), ("Stomach", "GIST"),
-    ("Ileum", "neuroendocrine tumour"), ("Thigh", "myxofibrosarcoma"), ("Testis", "yolk sac tumor"), ("Pleura", "malignant cells"),
+    ("Skin of back", "melanoma in situ"), ("Skin of cheek", "Merkel cell carcinoma"),
+    ("Tonsil", "squamous cell carcinoma"), ("Neck node", "classic Hodgkin lymphoma"),
+    ("Marrow", "acute myeloid leukaemia"), ("Marrow", "plasma cell myeloma"), ("Prostate", "Gleason 4+4 disease"),
+    ("Dura", "meningioma"), ("Brain", "glioblastoma"), ("Stomach", "GIST"), ("Ileum", "neuroendocrine tumour"),
+    ("Thigh", "myxofibrosarcoma"), ("Testis", "yolk sac tumor"), ("Pleura", "malignant cells"),
     ("Kidney", "clear cell RCC"), ("Bladder", "urothelial carcinoma in situ"), ("Liver", "metastatic disease"),
     ("Vulva", "basal cell carcinoma"), ("Appendix", "LAMN"), ("Mediastinum", "thymoma"), ("Lung", "adenocarcinmoa"),
 ]  # fmt: skip

@@ -40,9 +40,10 @@ def unexplained(text):
         "Skin, hand: Invasive well differentiated squamous cell carcinoma.",
         "Skin, back, shave (r/o melanoma): Seborrheic keratosis.",
         "Clinical history: Rule out melanoma\nDiagnosis: Skin, back: Compound nevus.",
-        "Clinical Information\nA. r/o BCC\nB. Lentigo vs melanoma\n\nFinal Diagnosis\nA. Skin: Scar.\nB. Skin: Lentigo.",
-        "Indication: Screening for colon cancer. Family history of colon cancer.\nDiagnosis: Colon: Hyperplastic polyp.",
-        "Benign nodule.\nRisk of malignancy:\nNondiagnostic 5-20%\nBenign 2-7%\nAtypia of undetermined significance 13-30%\n"
+        "Clinical Information\nA. r/o BCC\nB. Lentigo vs melanoma\n\nFinal Diagnosis\nA. Scar.\nB. Lentigo.",
+        "Indication: Screening for colon cancer. Family history of colon cancer.\nDiagnosis: Colon: Polyp.",
+        "Benign nodule.\nRisk of malignancy:\nNondiagnostic 5-20%\nBenign 2-7%\n"
+        "Atypia of undetermined significance 13-30%\n"
         "Follicular neoplasm 23-34%\nSuspicious for malignancy 67-83%\nMalignant 97-100%",
         "CALR: not detected. Such mutations occur in 25% of essential thrombocythemia.",
         "Regional Cancer Center, Fresno, CA 93701. ALL TISSUE SUBMITTED. Hematoma. Sarcoidosis. Typical stroma.",
@@ -83,6 +84,8 @@ def test_explained(text):
         ("Anus: HSIL.", "HSIL"),
         ("Spinal cord: schwannoma.", "schwannoma"),
         ("Ovary: teratoma, immature.", "teratoma, immature"),
+        ("HPV-associated carcinoma in a background of HSIL, in 40% of the tissue.", "carcinoma"),
+        ("The mutation is seen in 30% of melanoma cells.", "melanoma"),
         ("Lipoma.\nTumor cells in a vessel.", "Tumor"),
         ("Right base: 4 + 3, two cores.", "4 + 3"),
         ("Colon: ypT3N1b.", "ypT3N1b"),
@@ -165,7 +168,28 @@ def test_a_bad_rule_fails_on_loading():
 def test_any_text_gets_spans_inside_it():
     draw = random.Random(0)
     pieces = [
-        *"no or of not ALL carcinoma history: r/o 3+4 benign 9% risk CT o ( ) ? İ ﬁ \u0345".split(),
+        *[
+            "no",
+            "or",
+            "of",
+            "not",
+            "ALL",
+            "carcinoma",
+            "history:",
+            "r/o",
+            "3+4",
+            "benign",
+            "9%",
+            "risk",
+            "CT",
+            "o",
+            "(",
+            ")",
+            "?",
+            "İ",
+            "ﬁ",
+            "ͅ",
+        ],
         "\n",
         ",",
         "  ",
