@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Puts the programs that the tests run into FOLDER/bin, unless they are on PATH already.
-# Only redis-server is required. Without the others, the tests of deploy/ and of the browser are skipped, except in CI.
+# Only redis-server is required. Without the others, the tests of deploy/, the browser and OCR are skipped, except in CI.
 set -uo pipefail
 folder=$(mkdir -p "$1" && cd "$1" && pwd)
 mkdir -p "$folder/bin"
@@ -23,6 +23,10 @@ fi
 if ! has chromium && ! has chromium-browser && ! has google-chrome && has apt-get && [ "$(id -u)" = 0 ]; then
     apt_get install --yes --no-install-recommends chromium
 fi
+if ! has tesseract && has apt-get && [ "$(id -u)" = 0 ]; then
+    apt_get install --yes --no-install-recommends tesseract-ocr tesseract-ocr-eng
+fi
+from_conda tesseract tesseract
 
 # conda-forge's Prometheus has no promtool. Debian's is unpacked, since installing it would start a service.
 if ! { has promtool && has prometheus; } && has apt-get; then

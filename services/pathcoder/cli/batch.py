@@ -17,11 +17,12 @@ from pathcoder.cli.progress import Progress, progress_bar
 from pathcoder.readers import Record, read
 from pathcoder.readers.files import walk
 from pathcoder.readers.kinds import READERS
+from pathcoder.readers.source import DATE_ORDERS
 from pathcoder.writers import FORMATS, REGISTRY_FORMATS, format_named
 from pathcoder.writers.results import Answerer, outcome, paired
 from pathcoder.writers.table import printable
 
-__all__ = ["CODING_OUTCOMES", "Batch", "conclude", "encoding", "id_column", "text_columns", "with_batch"]
+__all__ = ["CODING_OUTCOMES", "Batch", "conclude", "date_order", "encoding", "id_column", "text_columns", "with_batch"]
 
 CODING_OUTCOMES = ("coded", "no tumour", "to review", "failed")
 _FORMAT_BY_SUFFIX = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xml": "naaccr", ".txt": "table"}
@@ -39,6 +40,11 @@ text_columns = click.option(
     "--text-column", "text_columns", type=_Name(), multiple=True, help="A column of report text. It can be repeated."
 )
 id_column = click.option("--id-column", help="The column of report ids.  [default: found by name]")
+date_order = click.option(
+    "--date-order",
+    type=click.Choice(DATE_ORDERS),
+    help="Of a table's dates such as 3/4/1951: month first or day first.  [default: as its column shows]",
+)
 
 
 @dataclass(frozen=True)
@@ -48,13 +54,15 @@ class Batch:
     encoding: str | None
     text_columns: tuple[str, ...]
     id_column: str | None
+    date_order: str | None
     output_format: str
     output: Path | None
     resume: bool
     include_text: bool
 
     def read(self, *paths: str, **options: Any) -> Iterator[Record]:
-        return read(*paths, encoding=self.encoding, text_columns=self.text_columns, id_column=self.id_column, **options)
+        options |= {"text_columns": self.text_columns, "id_column": self.id_column, "date_order": self.date_order}
+        return read(*paths, encoding=self.encoding, **options)
 
     def protect(self, *inputs: str) -> None:
         output = self.output
@@ -116,6 +124,7 @@ def with_batch(formats: Sequence[str] = FORMATS) -> Callable[[Command], Command]
         encoding,
         text_columns,
         id_column,
+        date_order,
         click.option(
             "--format", "output_format", type=click.Choice(formats), help="[default: table, or by -o's suffix]"
         ),

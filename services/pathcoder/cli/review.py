@@ -13,7 +13,7 @@ from waitress.server import create_server
 
 from pathcoder.api import Client
 from pathcoder.bundle import Bundle
-from pathcoder.cli.batch import encoding, id_column, text_columns
+from pathcoder.cli.batch import date_order, encoding, id_column, text_columns
 from pathcoder.cli.options import with_client
 from pathcoder.readers import read
 from pathcoder.readers.source import Options
@@ -51,6 +51,7 @@ _HOST = "127.0.0.1"
 @encoding
 @text_columns
 @id_column
+@date_order
 @with_client
 def review(
     client: Client,

@@ -23,17 +23,20 @@ def read(
     text_columns: Sequence[str] = (),
     id_column: str | None = None,
     input_format: str | None = None,
+    date_order: str | None = None,
     skip: Path | None = None,
     on_bytes: Callable[[int], object] | None = None,
 ) -> Iterator[Record]:
     """The records of files and folders, in order. "-" is standard input.
 
-    Text, JSON Lines, HL7 v2, FHIR, CSV, TSV, xlsx, PDF and HTML are told apart by content and name, plain or gzipped.
+    Text, JSON Lines, HL7 v2, FHIR, CSV, TSV, xlsx, documents and scans are told apart by content and name, plain or
+    gzipped. `date_order` is "mdy" or "dmy", for a table whose dates do not show it.
     `skip` is a file to leave out of folders, and `on_bytes` is told of each piece read.
     """
     if input_format not in (None, *READERS):
         raise InputError(f"the input format must be one of {', '.join(READERS)}")
-    options = Options(encoding, (text_columns,) if isinstance(text_columns, str) else tuple(text_columns), id_column)
+    text_columns = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)
+    options = Options(encoding, text_columns, id_column, date_order)
     names = [fspath(each) for each in paths]
 
     def resources() -> Iterator[Filed]:

@@ -37,6 +37,8 @@ def _lines(element: Element) -> Iterator[str]:
         ]
         if answer := "; ".join(filter(None, [*answers, _response(element)])):
             yield f"{_title(element)}: {answer}".removeprefix(": ")
+    if kind == "Comment" and (comment := element.get("val")):
+        yield comment
     within = [line for child in element for line in _lines(child)]
     if within and kind in ("FormDesign", "Section") and (title := _title(element)):
         yield title

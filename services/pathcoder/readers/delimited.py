@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from pathcoder.readers.columns import HEADER_SEARCH_ROWS, SEPARATORS, Columns, best_header
+from pathcoder.readers.columns import HEADER_SEARCH_ROWS, SEPARATORS, Columns, best_header, lost_above
+from pathcoder.readers.dates import with_iso_dates
 from pathcoder.readers.record import TRUNCATED, Record, UnreadableError
 from pathcoder.readers.source import MAX_DOCUMENT_BYTES, MEGABYTE, Source
 
@@ -20,6 +21,10 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES + 1))
 
 
 def read_delimited(source: Source) -> Iterator[Record]:
+    return with_iso_dates(_records(source), source)
+
+
+def _records(source: Source) -> Iterator[Record]:
     numbered = enumerate(source.lines(), 1)
     opening = list(islice(numbered, HEADER_SEARCH_ROWS))
     if not opening:
@@ -28,7 +33,9 @@ def read_delimited(source: Source) -> Iterator[Record]:
         source.options.check_decoded(opening[0][1])
     trials = [(line, separator) for _, line in opening for separator in SEPARATORS]
     trial, columns = best_header((_header_cells(*each) for each in trials), source.options)
-    lines = _Lines(opening[trial // len(SEPARATORS) + 1 :], numbered)
+    header = trial // len(SEPARATORS)
+    yield from lost_above((_header_cells(line, trials[trial][1]) for _, line in opening[:header]), source.name)
+    lines = _Lines(opening[header + 1 :], numbered)
     rows = csv.reader(lines, delimiter=trials[trial][1], skipinitialspace=True, strict=True)
     # The first and last lines of a broken row, and its fault. It runs on until a sound row starts.
     broken: tuple[int, int, str] | None = None
@@ -68,7 +75,7 @@ def _check_width(cells: list[str], columns: Columns, id_before_damage: str | Non
     is_odd = id_before_damage is not None and (
         len(cells) < width or not _is_like(columns.id_in(cells), id_before_damage)
     )
-    if len(cells) <= max(columns.text) or is_odd:
+    if len(cells) <= max(columns.main_text) or is_odd:
         raise UnreadableError("has fewer cells than the header; it is truncated, or has a line end outside quotes")
 
 

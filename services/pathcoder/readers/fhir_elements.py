@@ -30,6 +30,14 @@ def identifier(resource: Resource, *types: str) -> str:
     return ""
 
 
+def quantity(amount: Resource) -> str:
+    number, unit = (
+        string(amount.get("comparator")) + string(amount.get("value")),
+        amount.get("unit") or amount.get("code"),
+    )
+    return f"{number} {string(unit)}".strip()
+
+
 def wording(concept: Resource) -> str:
     displays = (coding.get("display") for coding in listed(concept, "coding"))
     return string(concept.get("text") or next(filter(None, displays), ""))

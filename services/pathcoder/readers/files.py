@@ -21,24 +21,36 @@ _MAX_EXPANSION = 500
 _HARMLESS_BYTES = 4 * MEGABYTE
 
 
-def walk(paths: Iterable[str], skip: Path | None = None) -> Iterator[str]:
+def walk(paths: Iterable[str], skip: Path | None = None, above: tuple[Path, ...] = ()) -> Iterator[str]:
     """Each path, with a folder replaced by its files in order of name. Hidden and lock files are left out."""
     for path in paths:
         try:
+            within = (*above, Path(path).resolve()) if Path(path).is_dir() else above
             with os.scandir(path) as listing:
                 names = sorted(
                     entry.path
                     for entry in listing
                     if not entry.name.startswith((".", "~$"))
-                    and (entry.is_file() or entry.is_dir(follow_symlinks=False))
+                    and (entry.is_file() or entry.is_dir(follow_symlinks=False) or _leads_out(entry, within))
                 )
         except OSError:
             # Not a folder, or one that cannot be listed, which opening it will report.
             yield path
         else:
             yield from walk(
-                (each for each in names if not (skip and each.endswith(skip.name) and Path(each).samefile(skip))), skip
+                (each for each in names if not (skip and each.endswith(skip.name) and Path(each).samefile(skip))),
+                skip,
+                within,
             )
+
+
+def _leads_out(entry: os.DirEntry[str], within: tuple[Path, ...]) -> bool:
+    """Whether it is a link to nothing, or to a folder that is not read anyway and would make no loop."""
+    if not entry.is_symlink():
+        return False
+    target = Path(os.path.realpath(entry))
+    is_elsewhere = not any(target.is_relative_to(each) or each.is_relative_to(target) for each in within)
+    return not target.exists() or (target.is_dir() and is_elsewhere)
 
 
 @contextmanager

@@ -2,14 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from pathcoder.readers import sections
 from pathcoder.readers.assembly import Assembly
-from pathcoder.readers.documents import Extracted, extract, extract_base64
 from pathcoder.readers.hl7_patient import patient_of
 from pathcoder.readers.hl7_syntax import MAX_PARTS, Chunk, Message, Segment, chunks
-from pathcoder.readers.record import CANCELLED, CORRECTED, PRELIMINARY, TRUNCATED, Patient, Record, UnreadableError
+from pathcoder.readers.hl7_values import BASE64_STARTS, Encapsulated, component, lines, wording
+from pathcoder.readers.leftovers import diagnostic_words, might_be_report
+from pathcoder.readers.record import (
+    CANCELLED,
+    CORRECTED,
+    PRELIMINARY,
+    TRUNCATED,
+    UNREAD,
+    Extracted,
+    Patient,
+    Record,
+    UnreadableError,
+)
 from pathcoder.readers.sections import Entry
 from pathcoder.readers.source import Options, Source
 
@@ -17,7 +27,10 @@ _RESULT_TYPES = ("ORU", "OUL", "MDM", "")
 _CODED_TYPES = ("CE", "CWE", "CNE", "CF")
 # Names, addresses, numbers and dates: they identify people, and say nothing of a tumour.
 _PERSONAL_TYPES = {"PN", "XPN", "CN", "XCN", "AD", "XAD", "TN", "XTN", "CX", "DT", "DTM", "TS"}
+_TEXT_TYPES = ("TX", "FT", "ST", "")
 _STATUS = 11
+# The fields whose line ends are part of their text.
+_READ_FIELDS = {"OBX": 5, "NTE": 3, "OBR": 13}
 # HL7 tables 0085 and 0123.
 _WITHDRAWN = {"D", "W"}
 _CANCELLED = {"X", *_WITHDRAWN}
@@ -64,14 +77,17 @@ def _records(chunk: Chunk, place: str, options: Options) -> Iterator[Record]:
     except UnreadableError as error:
         yield Record.unreadable(place, error)
         return
+    message.segments = [_mended(message, each) if each.name == "OBX" else each for each in message.segments]
     reports = _reports(message)
+    is_fragment = bool(chunk.continued_from) or any(each.name == "DSC" for each in message.segments)
+    is_doubted = is_fragment or _has_stray_text(message, reports)
     if not reports:
         yield Record.unreadable(place, "is a message with no OBX segment; it may be truncated")
     for report in reports:
         id = report.accession or message.part(message.segments[0][10]) or place
         status = _status(message, report)
         try:
-            text, doubts = _text(message, report, cancelled=status == CANCELLED)
+            text, doubts = _text(message, report, cancelled=status == CANCELLED, is_doubted=is_doubted)
         except UnreadableError as error:
             yield Record.unreadable(place, error, id)
         else:
@@ -95,7 +111,9 @@ def _reports(message: Message) -> list[_Report]:
     patient, report = Patient(), None
     for segment in message.segments:
         if segment.name == "PID":
-            patient, report, by_accession = patient_of(message, segment), None, {}
+            # Each fragment of a message may name the patient again.
+            if (named := patient_of(message, segment)) != patient or not named.record_number:
+                patient, report, by_accession = named, None, {}
         elif segment.name == "OBR" or (segment.name == "OBX" and report is None):
             accession = parent = ""
             if segment.name == "OBR":
@@ -124,18 +142,29 @@ def _status(message: Message, report: _Report) -> str:
     return CORRECTED if is_changed else ""
 
 
-def _text(message: Message, report: _Report, *, cancelled: bool) -> Extracted:
-    assembly = Assembly()
+def _text(message: Message, report: _Report, *, cancelled: bool, is_doubted: bool) -> Extracted:
+    assembly = Assembly(doubts={UNREAD} if is_doubted else set())
+    files: list[Encapsulated] = []
+    file_code = None
     if report.segments[-1] is message.segments[-1] and _may_be_truncated(message):
         assembly.doubts.add(TRUNCATED)
     context = []
     for segment in report.segments:
         if segment.name == "OBX" and segment[_STATUS].strip() not in _WITHDRAWN:
-            _observe(message, segment, assembly)
+            value, kind = segment[5], segment[2].strip()
+            continues_file = segment[3] == file_code and (kind == "ED" or " " not in value.strip())
+            if kind == "ED" or value.startswith(BASE64_STARTS) or continues_file:
+                file = Encapsulated(message, value)
+                if not (continues_file and files[-1].absorb(file)):
+                    files.append(file)
+                file_code = segment[3]
+            else:
+                _observe(message, segment, assembly)
+                file_code = None
         elif segment.name == "NTE":
-            assembly.add(Entry(_lines(message, segment[3]), sections.COMMENT))
+            assembly.add(Entry(lines(message, segment[3]), sections.COMMENT))
         elif segment.name == "OBR":
-            context.append(Entry(_lines(message, segment[13]), sections.HISTORY))
+            context.append(Entry(lines(message, segment[13]), sections.HISTORY))
         elif segment.name == "SPM":
             site = f"{message.part(segment[8], 2)} {message.part(segment[9], 2)}"
             context.append(Entry(site.strip(), sections.SPECIMEN))
@@ -143,6 +172,8 @@ def _text(message: Message, report: _Report, *, cancelled: bool) -> Extracted:
             segment.name == "OBX" and segment[_STATUS] == "P"
         ):
             assembly.doubts.add(PRELIMINARY)
+    for file in files:
+        assembly.attach(file.extract)
     if cancelled:
         assembly.doubts.discard(PRELIMINARY)
     if assembly.documents or any(each.text.strip() for each in assembly.entries):
@@ -164,47 +195,55 @@ def _may_be_truncated(message: Message) -> bool:
     return (is_short and not earlier) or last.name in ("OBR", "ORC")
 
 
+def _has_stray_text(message: Message, reports: list[_Report]) -> bool:
+    """Whether there may be report text in a local segment, in a note that belongs to no order, or between segments."""
+    placed = {id(segment) for report in reports for segment in report.segments}
+    for segment in message.segments:
+        if segment.name[0] == "Z" or (segment.name == "NTE" and id(segment) not in placed):
+            unread = segment.fields[1:]
+        else:
+            read = _READ_FIELDS.get(segment.name)
+            unread = [each.partition("\n")[2] for at, each in enumerate(segment.fields) if at != read and "\n" in each]
+            if any(map(str.isalpha, "".join(unread))):
+                return True
+        if any(might_be_report(message.unescaped(each)) or each.startswith(BASE64_STARTS) for each in unread):
+            return True
+    return False
+
+
 def _observe(message: Message, obx: Segment, assembly: Assembly) -> None:
     kind, value = obx[2].strip(), obx[5]
     codes = [message.part(obx[3], number) for number in (1, 4)]
-    if kind == "ED":
-        assembly.attach(partial(_attachment, message, value))
-    elif kind == "RP":
+    # A reference range (OBX-7) has wording of its own, unless the value is free text. OBX-4 may name a parent question.
+    beside = [obx[number] for number in (8, 9, 10, *[7] * (kind in ("TX", "FT")), *[4] * (not value))]
+    if any(map(might_be_report, beside)) or (kind in _PERSONAL_TYPES and diagnostic_words(value)):
+        assembly.doubts.add(UNREAD)
+    if kind == "RP":
         assembly.points_elsewhere = True
     elif kind not in _PERSONAL_TYPES:
         if kind in _CODED_TYPES or sections.TEMPLATE_NAME in codes:
-            text = "; ".join(_wording(message, each) for each in value.split(message.repetition, MAX_PARTS))
+            answers = value.split(message.repetition, MAX_PARTS)
+            text = "; ".join(wording(message, each) for each in answers)
+            assembly.doubts.update([UNREAD] * (len(answers) > MAX_PARTS))
         else:
-            text = _lines(message, value.replace(message.component, "") if kind == "SN" else value)
-        if text and obx[6]:
-            text += f" {message.part(obx[6])}"
+            text = lines(message, value.replace(message.component, "") if kind == "SN" else value)
+        if obx[6] and (text or kind in _TEXT_TYPES):
+            text += f" {component(message, obx[6], 1)}"
         # A bare label stands where a code should; a code with no label says nothing.
-        label = _component(message, obx[3], 2) or ("" if message.part(obx[3], 3) else _component(message, obx[3], 1))
+        label = component(message, obx[3], 2) or ("" if message.part(obx[3], 3) else component(message, obx[3], 1))
         assembly.add(*sections.entries(codes, label, text, message.part(obx[4])))
 
 
-def _lines(message: Message, value: str) -> str:
-    text = message.unescaped(value.replace(message.repetition, "\n"))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def _mended(message: Message, obx: Segment) -> Segment:
+    """A separator that was not escaped cuts the text short, and pushes the status along by as many fields."""
+    if obx[2].strip() in _TEXT_TYPES and not _is_status(obx[_STATUS]):
+        shift = next((at - _STATUS for at in range(_STATUS, len(obx.fields)) if _is_status(obx[at])), 0)
+        if shift and any(obx.fields[6 : 6 + shift]):
+            return Segment(
+                [*obx.fields[:5], message.segments[0][1].join(obx.fields[5 : 6 + shift]), *obx.fields[6 + shift :]]
+            )
+    return obx
 
 
-def _component(message: Message, value: str, number: int) -> str:
-    """Unlike `part`, this keeps an unescaped "&", which in wording is no separator."""
-    components = value.split(message.component, number)
-    return message.unescaped(components[number - 1]).strip() if number <= len(components) else ""
-
-
-def _wording(message: Message, coded: str) -> str:
-    """A coded answer's text, and its translation's where that adds to it."""
-    text, translation, original = (_component(message, coded, number) for number in (2, 5, 9))
-    text = text or original or translation or _component(message, coded, 1)
-    return text if not translation or text.lower() in translation.lower() else f"{text} ({translation})"
-
-
-def _attachment(message: Message, value: str) -> Extracted:
-    subtype, encoding, data = (_component(message, value, number) for number in (3, 4, 5))
-    if encoding.lower() == "base64":
-        return extract_base64(data, subtype, message.options)
-    if encoding == "A":
-        return extract(data.encode(), subtype, Options())
-    raise UnreadableError("is neither base64 nor text")
+def _is_status(value: str) -> bool:
+    return len(value.strip()) == 1 and value.isupper()

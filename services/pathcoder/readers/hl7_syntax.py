@@ -9,7 +9,9 @@ from pathcoder.readers.record import UnreadableError
 from pathcoder.readers.source import MAX_DOCUMENT_BYTES, TOO_LONG, Options
 
 _ENVELOPE = ("FHS", "BHS", "BTS", "FTS")
-_NAMES = "MSH|SFT|EVN|PID|PD1|NK1|PV1|PV2|ORC|OBR|TXA|TQ1|TQ2|CTD|OBX|NTE|ADD|PRT|SPM|SAC|FT1|CTI|DG1|DSC|Z[A-Z0-9]{2}"
+# Those that may follow a result. An ADD is no segment of its own: it continues the one before it.
+_NAMES = """MSH SFT UAC EVN PID PD1 NK1 PV1 PV2 ORC OBR TXA TQ1 TQ2 CTD OBX NTE PRT SPM SAC FT1 CTI DG1 DSC AL1 ARV CON
+    GT1 IN[123] ROL PR1 INV TCD SID SG[HT] Z[A-Z0-9]{2}"""
 # Where a segment's end was lost or spelled out, or a truncated message runs into the next.
 _JOINT = re.compile(r"<CR>|<cr>|[\x0b\x1c]|MSH\|\^~\\&| (?:PID|OBR|OBX|SPM|NTE)\|\d{1,4}\|")
 # A line of a value may start with "MSH-2" or "MSH6", which are proteins.
@@ -21,6 +23,7 @@ _BYTE_ORDER_MARK = "\ufeff\xef\xbb\xbf"
 # HL7 table 0211. What is sent as Latin-1 is often its superset, and what is sent as ASCII is often UTF-8.
 _CHARACTER_SETS = {"": "utf-8", "ASCII": "utf-8", "UNICODE": "utf-8", "UNICODE UTF-8": "utf-8", "8859/1": "cp1252"}
 _CHARACTER_SETS |= {"GB 18030-2000": "gb18030", "KS X 1001": "euc-kr", "BIG-5": "big5"}
+_CHARACTER_SETS |= {"ISO IR6": "utf-8", "ISO IR100": "cp1252", "ISO IR192": "utf-8"}
 
 
 @dataclass
@@ -35,8 +38,40 @@ class Chunk:
     def name(self) -> str:
         return self.lines[0][:3]
 
+    def field(self, line: int, number: int) -> str:
+        """Counted from the segment's name, as 0."""
+        fields = self.lines[line].strip().split(self.lines[0][3:4] or "|", number + 1)
+        return fields[number].strip() if number < len(fields) else ""
+
+    @property
+    def continued_from(self) -> str:
+        """MSH-14."""
+        return self.field(0, 13) if self.name == "MSH" else ""
+
+    @property
+    def continued_in(self) -> str:
+        """DSC-1."""
+        return self.field(-1, 1) if self.name == "MSH" and self.lines[-1].lstrip().startswith("DSC") else ""
+
 
 def chunks(lines: Iterable[str]) -> Iterator[Chunk]:
+    """A message that was sent in fragments is one chunk, if they follow each other."""
+    held = None
+    for chunk in _fragments(lines):
+        if held and held.continued_in == chunk.continued_from and held.length <= MAX_DOCUMENT_BYTES:
+            held.lines[-1:] = chunk.lines[1:]
+            held.length += chunk.length
+            chunk = held
+        elif held:
+            yield held
+        held = chunk if chunk.continued_in else None
+        if not held:
+            yield chunk
+    if held:
+        yield held
+
+
+def _fragments(lines: Iterable[str]) -> Iterator[Chunk]:
     chunk = None
     for number, line in enumerate(lines, 1):
         for piece in _pieces(line.rstrip("\r\n")):
@@ -89,8 +124,10 @@ class Message:
             text = self.options.decode(text.encode("latin-1"))
         self.options.check_decoded(text)
         self.last_line = chunk.lines[-1].strip()
+        text = re.sub(rf"\nADD(?:{re.escape(separator)}|(?=\n|\Z))", "", _without_opening_addition(text, separator))
+        opener = f"(?:{'|'.join(_NAMES.split())}){re.escape(separator)}"
         # A line that opens with no segment's name continues a value that held a raw line end.
-        parts = re.split(rf"\n[ \t]{{0,16}}(?=(?:{_NAMES}){re.escape(separator)})", text, maxsplit=_MAX_SEGMENTS)
+        parts = re.split(rf"\n[ \t]{{0,16}}(?={opener})", text, maxsplit=_MAX_SEGMENTS)
         if len(parts) > _MAX_SEGMENTS:
             raise UnreadableError(f"is a message of over {_MAX_SEGMENTS:,} segments")
         self.segments = [Segment(each.split(separator, MAX_PARTS)) for each in parts]
@@ -125,6 +162,14 @@ class Message:
         if code[0] == ".":
             return "\n" if code[1:3] in ("br", "sp", "ce") else " "
         return self._literals.get(code, "")
+
+
+def _without_opening_addition(text: str, separator: str) -> str:
+    """The rest of a value whose start was in another message is read as an observation of its own."""
+    header, _, rest = text.partition("\n")
+    if not rest.startswith(f"ADD{separator}"):
+        return text
+    return f"{header}\n{separator.join(['OBX', '', 'TX', '', '', rest[4:]])}"
 
 
 def _declared(character_set: str) -> Options:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from pathcoder.readers.columns import row_record
+from pathcoder.readers.dates import with_iso_dates
 from pathcoder.readers.links import Resource
 from pathcoder.readers.record import Record, UnreadableError
 from pathcoder.readers.source import MAX_DOCUMENT_BYTES, TOO_LONG, Source
@@ -19,6 +20,10 @@ _NEXT_ITEM = re.compile(r"\s*,\s*")
 
 
 def read_json(source: Source) -> Iterator[Record]:
+    return with_iso_dates(_records(source), source)
+
+
+def _records(source: Source) -> Iterator[Record]:
     for place, value in _values(source):
         if isinstance(value, UnreadableError):
             yield Record.unreadable(place, value)

@@ -1,10 +1,12 @@
 """Tells an input's format from its first bytes and its name."""
 
+import codecs
 import re
 from pathlib import PurePath
 
 from pathcoder.readers.columns import looks_like_header
 from pathcoder.readers.files import HEAD_BYTES
+from pathcoder.readers.markup import RTF
 from pathcoder.readers.record import UnreadableError
 from pathcoder.readers.source import Source
 
@@ -20,16 +22,18 @@ READERS = {
 _BY_SUFFIX = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "csv"),
-    **dict.fromkeys((".pdf", ".html", ".htm", ".xhtml", ".xml"), "document"),
+    **dict.fromkeys((".pdf", ".html", ".htm", ".xhtml", ".xml", ".docx", ".rtf"), "document"),
     ".hl7": "hl7",
     ".xlsx": "xlsx",
 }
 _NOT_READ = {
-    (b"\xd0\xcf\x11\xe0",): "is an old or password-protected Office file; save it as .xlsx, CSV, PDF or text",
-    (b"{\\rtf",): "is RTF; save it as PDF or text",
-    (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"): "is an image; run OCR on it first",
+    (b"\xd0\xcf\x11\xe0",): "is an old or password-protected Office file; save it as .docx, .xlsx, CSV, PDF or text",
+    (b"GIF8", b"RIFF"): "is in a format that is not read; save a scan as TIFF, PNG, JPEG or PDF",
     (b"PAR1",): "is Parquet, which only `pathcoder archive` reads",
 }
+IMAGES = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
+ZIP = b"PK\x03\x04"
+_DOCUMENTS = (b"%PDF-", RTF.encode(), *IMAGES)
 _HL7 = re.compile(r"(?:^|[\r\n\x0b])\s?(?:MSH|FHS|BHS)([^\w\s])[^\w\s]{3,5}\1")
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 MARKUP = re.compile(r"\s*<(?:\?xml|!--|!doctype|html|head|body|div|p\b|pre|table|[\w:]+\s+xmlns)", re.IGNORECASE)
@@ -41,9 +45,10 @@ def kind_of(source: Source) -> str:
     if not head:
         raise UnreadableError("is empty")
     check_readable(head)
-    if head.startswith(b"PK\x03\x04"):
+    if head.startswith(ZIP):
+        # Only its end tells a workbook from a Word file, and that reader passes the latter on.
         return "xlsx"
-    if head.startswith(b"%PDF-"):
+    if head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(_DOCUMENTS):
         return "document"
     start = source.options.decode(head)
     by_suffix = _BY_SUFFIX.get(PurePath(source.name.lower().removesuffix(".gz")).suffix)
@@ -56,6 +61,10 @@ def kind_of(source: Source) -> str:
     if MARKUP.match(start):
         return "document"
     return "csv" if looks_like_header(start, source.options) else "text"
+
+
+def opens_document(head: bytes) -> bool:
+    return head.startswith((*_DOCUMENTS, ZIP)) or head.lstrip().lower().startswith((b"<html", b"<!doctype", b"<?xml"))
 
 
 def check_readable(head: bytes) -> None:

@@ -20,7 +20,7 @@ class Links:
 
     def __init__(self, everything: Callable[[], Iterable[Filed]], *, in_memory: bool = False) -> None:
         self._everything: Callable[[], Iterable[Filed]] | None = everything
-        self._in_memory = in_memory
+        self.in_memory = in_memory
 
     def add(self, file: str, resource: Resource) -> None:
         if resource.get("resourceType") in _LINKED_TYPES:
@@ -52,6 +52,6 @@ class Links:
         import sqlite3
 
         # Without a name, SQLite spills to a private file that is unlinked at once, so memory stays constant.
-        database = sqlite3.connect(":memory:" if self._in_memory else "", check_same_thread=False)
+        database = sqlite3.connect(":memory:" if self.in_memory else "", check_same_thread=False)
         database.execute("CREATE TABLE resources (name, file, digest, json, PRIMARY KEY (name, file, digest))")
         return database

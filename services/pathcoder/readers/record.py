@@ -1,11 +1,13 @@
 """What every reader gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 # Why a record's result needs review, whatever the model makes of its text.
 CHECKLIST = "printed_checklist"
 NO_DIAGNOSIS = "no_diagnosis"
+POOR_SCAN = "poor_scan"
 PRELIMINARY = "preliminary_report"
 TRUNCATED = "possibly_truncated"
 UNREAD = "unread_content"
@@ -60,6 +62,8 @@ class Record:
     issued: str = ""
     # The other columns of its row, by `columns.key` of their names. A list is spelled as JSON.
     fields: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    # The headings of its row's dates, by the name of the attribute that each fills.
+    date_columns: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def unreadable(cls, place: str, reason: object, id: str = "") -> "Record":
@@ -70,6 +74,18 @@ class Record:
     def given_id(self) -> str:
         """Empty where the input had no id, and its place stands in."""
         return "" if self.id == self.place else self.id
+
+
+class Extracted(NamedTuple):
+    """A text, and the doubts about it."""
+
+    text: str
+    doubts: tuple[str, ...] = ()
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Extracted"]) -> "Extracted":
+        doubts = {doubt for each in pieces for doubt in each.doubts}
+        return cls("\n".join(each.text for each in pieces if each.text), tuple(sorted(doubts)))
 
 
 class UnreadableError(Exception):

@@ -30,7 +30,9 @@ _BY_LOINC = {
 }
 TEMPLATE_NAME = "60572-5"
 _TEMPLATE_SOURCE_AND_VERSION = {"60573-3", "60574-1"}
-_WHOLE_LABEL = re.compile(r"(?:(?:surgical |full )?(?:path(?:ology)? )?(?:report|result|text|narrative|study) ?){1,3}")
+_WHOLE_LABEL = re.compile(
+    r"(?:(?:surgical |full )?(?:path(?:ology)? )?(?:report|result|text|narrative|study) ?){1,3}|display format in \w+"
+)
 _PART_LABEL = re.compile(r"\s*(?:(?:part|specimen)\b|\(?\w{1,2}[.):]\s)", re.IGNORECASE)
 
 

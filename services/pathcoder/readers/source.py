@@ -13,6 +13,7 @@ MEGABYTE = 1 << 20
 # For one HL7 message, JSON value, row or PDF, with its attachments.
 MAX_DOCUMENT_BYTES = 32 * MEGABYTE
 TOO_LONG = f"is too long; the limit is {MAX_DOCUMENT_BYTES // MEGABYTE} MB"
+DATE_ORDERS = ("mdy", "dmy")
 
 # Stands for bytes that are not text, so that they cost only the record that they are in.
 _UNDECODED = "\udcff"
@@ -25,8 +26,11 @@ class Options:
     encoding: str | None = None
     text_columns: Sequence[str] = ()
     id_column: str | None = None
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise InputError(f"the date order must be {' or '.join(DATE_ORDERS)}")
         try:
             b"text".decode(self.codec, _MARKING)
         except (LookupError, ValueError):

@@ -6,6 +6,10 @@ TICKED, UNTICKED = "☒", "☐"
 _BOX = re.compile(r"([☐□]|\[ ?\]|\( \)|(?<!\S)_{2,4}(?!\S))|([☒☑■]|\[[xX✓✔]\]|\([xX✓✔]\)|(?<!\S)_{1,2}[xX✓✔]_{1,2})")
 
 
+def is_box(text: str) -> bool:
+    return bool(_BOX.fullmatch(text))
+
+
 def without_unticked(text: str) -> str | None:
     """None if the text is no checklist. A box can also be a bullet or a blank, so nothing goes unless one is ticked."""
     boxes = _BOX.findall(text)

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from pathcoder.errors import InputError
-from pathcoder.readers.record import NO_DIAGNOSIS, TRUNCATED, UNREAD
+from pathcoder.readers.record import NO_DIAGNOSIS, POOR_SCAN, TRUNCATED, UNREAD
 from pathcoder.review.answer import AXES, Answer, Kind, TumorAnswer
 from pathcoder.review.store import Store
 from pathcoder.writers import FORMATS, REGISTRY_FORMATS, format_named
@@ -17,7 +17,7 @@ TRAINING = "training"
 EXPORT_FORMATS = {"report": (*FORMATS, *REGISTRY_FORMATS, TRAINING), "synopsis": (*FORMATS, TRAINING)}
 TUMORS = "reviewed_tumors"
 # "No tumour" in such a report does not make it benign, and the model must go on sending its like to review.
-_INCONCLUSIVE = frozenset({NO_DIAGNOSIS, "ambiguous_wording", TRUNCATED, UNREAD})
+_INCONCLUSIVE = frozenset({NO_DIAGNOSIS, "ambiguous_wording", POOR_SCAN, TRUNCATED, UNREAD})
 
 
 def export(store: Store, kind: Kind, format: str) -> Iterator[str]:

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 from benchmarks.wrappers import WRAPPERS
 from pathcoder import InputError, read
 from tests.services.readers.pdfs import pdf
+from tests.services.readers.test_document_tables import as_rtf, as_word
 
 REPORTS = [(f"00{number}", f"Colon, biopsy {number}:\nConfidential carcinoma, 2 µm & <more>.") for number in range(3)]
 SAMPLES = {name: wrap(REPORTS) for name, wrap in WRAPPERS.items()} | {"a.pdf": pdf(REPORTS[0][1], pageCompression=0)}
+SAMPLES |= {"a.rtf": as_rtf([["Confidential", "2"]]).encode(), "a.docx": as_word([["Confidential", "2"]])}
 
 
 @pytest.mark.parametrize("name", WRAPPERS)
@@ -77,7 +79,7 @@ def test_a_folder_is_read_in_order_without_hidden_files_or_loops(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "advice"),
-    [(b"\x89PNG\r\n", "OCR"), (b"{\\rtf1 a}", "RTF"), (b"\xd0\xcf\x11\xe0", ".xlsx"), (b"<?xml?><Bundle/>", "as JSON")],
+    [(b"GIF89a", "TIFF"), (b"\xd0\xcf\x11\xe0", ".xlsx"), (b"<?xml?><Bundle/>", "as JSON")],
 )
 def test_a_format_that_is_not_read_gets_advice(records_of, content, advice):
     assert advice in records_of("a", content)[0].error
@@ -97,5 +99,5 @@ def test_an_unknown_encoding_is_refused(records_of, encoding):
 def test_a_text_file_loads_no_other_formats_library(root):
     script = """import sys, pathcoder.cli.code
 list(pathcoder.read("examples/lung.txt"))
-print(*{"lxml", "openpyxl", "pypdf", "ray", "rich", "sqlite3"} & sys.modules.keys())"""
+print(*{"PIL", "pypdfium2", "lxml", "openpyxl", "pypdf", "ray", "rich", "sqlite3"} & sys.modules.keys())"""
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root).strip() == b""

@@ -55,7 +55,7 @@ def test_html_is_read_as_it_is_shown(records_of):
     page = """<html><head><title>T</title><style>p{}</style></head><body><script>melanoma()</script>
     <p>Adeno<b>carcinoma</b>, &lt;1&nbsp;cm<br>pT1<del>lymphoma</del></p><p hidden><i>sarcoma</i></p>
     <table><tr><td>Side</td><td><select><option>right<option selected>left</select></td></tr></table>"""
-    assert records_of("page", page)[0].text == "Adenocarcinoma, <1 cm\npT1\nSide left"
+    assert records_of("page", page)[0].text == "Adenocarcinoma, <1 cm\npT1\nSide: left"
     assert records_of("a.html", "<font>" * 1500 + "Melanoma")[0].text == "Melanoma"
     assert "nested" in records_of("a.html", "<font>" * 5000 + "Melanoma")[0].error
 
@@ -73,7 +73,8 @@ def test_a_pdfs_pages_are_one_report(records_of):
     assert (record.text.split(), record.doubts) == (["Colon,", "biopsy:", "Adenocarcinoma."], ())
 
 
-def test_a_pdf_with_a_scanned_page_or_a_form_needs_review(records_of):
+def test_a_pdf_with_a_form_or_without_ocr_a_scanned_page_needs_review(records_of, monkeypatch):
+    monkeypatch.setenv("PATH", "")
     form = Canvas(content := io.BytesIO())
     form.drawString(50, 700, "Melanoma")
     form.acroForm.checkbox(name="melanoma", x=20, y=700)

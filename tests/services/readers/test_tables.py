@@ -41,9 +41,7 @@ def test_columns_are_found_by_name_or_given(records_of):
 
 
 def test_a_status_column_marks_corrections_and_cancellations(records_of):
-    content = (
-        "text,Status,Report Date,Facility,Sex\na,Final\na,Amended,2025-01-07,GENERAL,F\n,Canceled\na,Prelim\n"
-    )
+    content = "text,Status,Report Date,Facility,Sex\na,Final\na,Amended,2025-01-07,GENERAL,F\n,Canceled\na,Prelim\n"
     records = records_of("a.csv", content)
     assert [(each.status, each.doubts) for each in records] == [
         ("", ()),
@@ -60,7 +58,7 @@ def test_a_row_whose_diagnosis_is_empty_needs_review(records_of):
     assert not any(each.doubts for each in records_of("a.csv", content, text_columns=["specimen", "comment"]))
 
 
-def test_a_diagnosis_beside_the_whole_text_is_not_read(records_of):
+def test_a_label_beside_the_whole_text_is_not_read(records_of):
     assert records_of("a.csv", "diagnosis,report_text\nlabel,Colon\n")[0].text == "Colon"
 
 

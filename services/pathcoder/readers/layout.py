@@ -1,0 +1,147 @@
+"""Puts the words of a printed page in reading order by their places, and finds its tables."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from statistics import mean
+from typing import NamedTuple
+
+from pathcoder.readers.grid import Row, table_text
+
+# As shares of the height of a line's letters.
+_CELL_GAP = 0.9
+_TABLE_ROW_GAP = 3
+_MAX_COLUMNS = 30
+_LEAST_PROSE_WORDS = 3.5
+
+
+class Word(NamedTuple):
+    """A word, or several that stand together. `middle` counts down from the top of the page."""
+
+    text: str
+    left: float
+    right: float
+    middle: float
+    height: float
+    # Its place in the order in which the page was drawn, where that is known.
+    order: int = 0
+
+
+Line = list[Word]
+Span = tuple[float, float]
+
+
+def page_text(words: Sequence[Word]) -> str:
+    return "\n".join(text for band in _bands([_cells(line) for line in _lines(words)]) for text in _band_text(band))
+
+
+def _lines(words: Sequence[Word]) -> list[Line]:
+    lines: list[Line] = []
+    for word in sorted(words, key=lambda each: each.middle):
+        first = lines[-1][0] if lines else None
+        if first and word.middle - first.middle <= 0.55 * min(word.height, first.height):
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    return lines
+
+
+def _cells(line: Line) -> Line:
+    groups: list[Line] = []
+    for word in sorted(line, key=lambda each: each.left):
+        last = groups[-1][-1] if groups else None
+        if last and word.left - last.right < _CELL_GAP * max(word.height, last.height):
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return [each[0]._replace(text=" ".join(word.text for word in each), right=each[-1].right) for each in groups]
+
+
+def _bands(lines: list[Line]) -> Iterator[list[Line]]:
+    """Runs of lines that leave the same gutters open. Any other line is a run of its own."""
+    band: list[Line] = []
+    columns: list[Span] = []
+    for line in lines:
+        merged = _columns(columns, line)
+        is_near = band and line[0].middle - band[-1][0].middle < _TABLE_ROW_GAP * line[0].height
+        if not (is_near and 1 < len(columns) <= len(merged) <= _MAX_COLUMNS and _keeps_apart(merged, columns)):
+            yield band
+            band, merged = [], _columns([], line)
+        band.append(line)
+        columns = merged
+    yield band
+
+
+def _columns(known: list[Span], line: Sequence[Word]) -> list[Span]:
+    merged: list[Span] = []
+    for left, right in sorted([*known, *((cell.left, cell.right) for cell in line)]):
+        if merged and left <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(right, merged[-1][1]))
+        else:
+            merged.append((left, right))
+    return merged
+
+
+def _keeps_apart(merged: list[Span], columns: list[Span]) -> bool:
+    return len({_place(merged, left) for left, _ in columns}) == len(columns)
+
+
+def _place(columns: list[Span], left: float) -> int:
+    return bisect_right(columns, left, key=lambda span: span[0]) - 1
+
+
+def _band_text(band: list[Line]) -> Iterator[str]:
+    if sum(len(line) > 1 for line in band) < 2 and not (band and _is_wrapped_row(band)):
+        yield from (" ".join(cell.text for cell in line) for line in band)
+        return
+    columns = _columns([], [cell for line in band for cell in line])
+    grid = [[""] * len(columns) for _ in band]
+    by_column: list[Line] = [[] for _ in columns]
+    for row, line in zip(grid, band, strict=True):
+        for cell in line:
+            place = _place(columns, cell.left)
+            row[place] = f"{row[place]} {cell.text}".lstrip()
+            by_column[place].append(cell)
+    if _are_separate_texts(by_column):
+        yield from (cell.text for column in by_column for cell in column)
+    else:
+        yield table_text(_rows(grid, [line[0].middle for line in band]))
+
+
+def _is_wrapped_row(band: list[Line]) -> bool:
+    return len(band) > 1 and band[0][0].text.endswith(":")
+
+
+def _are_separate_texts(columns: list[Line]) -> bool:
+    """Whether columns are prose, or sections side by side, and so are read one after the other."""
+    if all(each[0].text.endswith(":") and not any(cell.text.endswith(":") for cell in each[1:2]) for each in columns):
+        return True
+    is_drawn_by_row = any(left[-1].order > right[0].order for left, right in pairwise(columns))
+    return not is_drawn_by_row and all(
+        mean(len(cell.text.split()) for cell in each) >= _LEAST_PROSE_WORDS
+        and any(_runs_on(cell.text) for cell in each[1:])
+        for each in columns
+    )
+
+
+def _rows(grid: list[list[str]], heights: list[float]) -> list[Row]:
+    """Joins the lines of cells that wrap."""
+    gaps = [lower - upper for upper, lower in pairwise(heights)]
+    widest = max(gaps)
+    rows = [[[cell] for cell in grid[0]]]
+    for line, gap in zip(grid[1:], gaps, strict=True):
+        filled = [cell for cell in line if cell]
+        is_tight = gap < 0.85 * widest
+        runs_on = all(map(_runs_on, filled)) and (is_tight or len(filled) < len(line))
+        if runs_on or (len(filled) == 1 and not line[0]) or (is_tight and line[0] and _runs_on(line[0])):
+            for pieces, cell in zip(rows[-1], line, strict=True):
+                pieces.append(f"{' ' if _runs_on(cell) else chr(10)}{cell}" if cell else "")
+        else:
+            rows.append([[cell] for cell in line])
+    return [Row(["".join(pieces).strip() for pieces in row]) for row in rows]
+
+
+def _runs_on(text: str) -> bool:
+    """Whether it starts as the rest of a sentence does, and unlike "pT2" or "p16"."""
+    start = text.lstrip("(")[:3]
+    return text.startswith("(") or (start.islower() and start[:2].isalpha())
