@@ -17,7 +17,7 @@ def patient_of(patient: Resource, reference: str) -> Patient:
     numbers = [each for each in listed(patient, "identifier") if each.get("value")]
     social = [each for each in numbers if _is_social(each)]
     others = [each for each in numbers if each not in social]
-    number = [*filter(_is_record_number, others), *(each for each in others if "type" not in each), {}][0]
+    number: Resource = [*filter(_is_record_number, others), *(each for each in others if "type" not in each), {}][0]
     return Patient(
         record_number=string(number.get("value")),
         social_security_number=string(social[0]["value"]) if social else "",
