@@ -1,120 +1,94 @@
-"""NAACCR XML, version 26: one Patient for each report with a reportable tumour, or one to review."""
+"""NAACCR XML, version 26: a Patient for each abstract, with a Tumor for each primary and for each report to look at."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
 from pathcoder.readers import Record
-from pathcoder.v1.gateway_pb2 import CodeReportResponse, Tumor
-from pathcoder.writers.dates import date_parts
-from pathcoder.writers.results import Format, Response
-from pathcoder.writers.table import printable
+from pathcoder.v1.gateway_pb2 import CodeReportResponse
+from pathcoder.writers.abstracts import Abstract, Primary, Report, Unplaced
+from pathcoder.writers.diagnoses import KNOWN_CANCER, diagnoses_of, is_cleared, report_of
+from pathcoder.writers.naaccr_identifiers import Identifiers
+from pathcoder.writers.naaccr_items import Items, coded_items, codes
+from pathcoder.writers.results import AbstractFormat, Format, Response
+from pathcoder.writers.table import printable, review_warning
 
 _OPENING = """<?xml version="1.0" encoding="UTF-8"?>
 <NaaccrData xmlns="http://naaccr.org/naaccrxml" \
 baseDictionaryUri="http://naaccr.org/naaccrxml/naaccr-dictionary-260.xml" recordType="A" specificationVersion="1.8">
 """
-# SEER's sites that must have a side.
-_PAIRED = re.compile(
-    r"C07\.9|C08\.[01]|C09|C30|C31\.[02]|C34|C38\.4|C40\.[0-3]|C41\.[34]|C44\.[1-35-7]|C4[79]\.[12]|C50|C56|C57\.0"
-    r"|C62|C63\.[01]|C6[4-69]|C70\.0|C71\.[0-4]|C72\.[2-5]|C74|C75\.4"
-)
-_SIDES = {"right": "1", "left": "2", "bilateral": "4"}
-_NOT_PAIRED, _SIDE_UNKNOWN = "0", "9"
+_CLOSING = "</NaaccrData>\n"
 _TEXT_CHARS = 4000
 _TITLE_CHARS = 100
 
-Items = dict[str, str]
-
 
 def _render(record: Record, response: Response, number: int) -> str:
-    opening = "" if number else _OPENING
     if not isinstance(response, CodeReportResponse):
         raise TypeError("NAACCR XML holds coded reports only")
-    tumors = [] if response.HasField("error") else list(_tumors(response))
-    if not tumors:
+    opening = "" if number else _OPENING
+    report = report_of(record, response)
+    diagnoses = list(diagnoses_of(record, response, report))
+    if is_cleared(report, diagnoses) or (response.HasField("error") and not report.status):
         return opening
-    person, report, misfits = _identifiers(record)
+    primaries = tuple(each.alone() for each in diagnoses if each.reportable != "no" or report.review_reasons)
+    unplaced = () if primaries else (Unplaced(report, report.review_reasons),)
+    return opening + _patient(Abstract(record.patient, primaries, unplaced))
+
+
+def _patient(abstract: Abstract) -> str:
+    person = Identifiers()
+    person.add_person(abstract.patient)
     patient = ElementTree.Element("Patient")
-    _add_items(patient, person)
-    for items in tumors:
-        items["textRemarks"] = " ".join([items["textRemarks"], *misfits])[:_TEXT_CHARS]
-        _add_items(ElementTree.SubElement(patient, "Tumor"), report | items)
+    _add_items(patient, person.items)
+    for items, remarks in _tumors(abstract):
+        items["textRemarks"] = " ".join(filter(None, [*remarks, *person.remarks]))[:_TEXT_CHARS]
+        _add_items(ElementTree.SubElement(patient, "Tumor"), items)
     ElementTree.indent(patient, level=1)
-    return f"{opening}  {ElementTree.tostring(patient, encoding='unicode')}\n"
+    return f"  {ElementTree.tostring(patient, encoding='unicode')}\n"
 
 
-def _tumors(response: CodeReportResponse) -> Iterator[Items]:
+def _tumors(abstract: Abstract) -> Iterator[tuple[Items, list[str]]]:
+    for primary in abstract.primaries:
+        yield _tumor(primary.reports, primary.review_reasons, primary, abstract.patient.sex, primary.is_settled)
+    for each in abstract.unplaced:
+        yield _tumor([each.report], each.review_reasons, each.cancer, abstract.patient.sex, is_coded=False)
+
+
+def _tumor(
+    reports: Sequence[Report], reasons: Sequence[str], primary: Primary | None, sex: str, is_coded: bool
+) -> tuple[Items, list[str]]:
     """NAACCR has no item for "unchecked". So codes that need review are only suggested, in the remarks."""
-    credit = f"pathcoder model {response.model_version}."
-    reasons = ", ".join(response.review_reasons or ["reportability unknown"]).replace("_", " ")
-    if response.needs_review and not response.tumors:
-        yield {"textRemarks": f"NEEDS REVIEW ({reasons}). No tumour found by {credit}"}
-    for tumor in response.tumors:
-        codes = _codes(tumor)
-        if response.needs_review or tumor.reportable not in ("yes", "no"):
-            suggestion = "site {}, histology {}/{}, laterality {}".format(*codes.values())
-            remarks = f"NEEDS REVIEW ({reasons}). Suggested: {suggestion}, reportable {tumor.reportable}, by {credit}"
-            yield {"textDxProcPath": _evidence(tumor), "textRemarks": remarks}
-        elif tumor.reportable == "yes":
-            yield codes | {
-                "textPrimarySiteTitle": tumor.site.candidates[0].name[:_TITLE_CHARS],
-                "textHistologyTitle": tumor.histology.candidates[0].name[:_TITLE_CHARS],
-                "textDxProcPath": _evidence(tumor),
-                "textRemarks": f"Coded by {credit}",
-            }
+    given = Identifiers()
+    sources = [primary.histology, primary.site, *primary.findings.values()] if primary else []
+    given.add_reports(reports, [each.report for each in sources])
+    credit = f"pathcoder model {', '.join(sorted({each.model_version for each in reports} - {''}))}".strip() + "."
+    items = given.items
+    if not primary:
+        said = f"No reportable tumour found by {credit}"
+    elif is_coded:
+        said = f"Coded by {credit}"
+        items |= coded_items(primary, sex)
+        items["textPrimarySiteTitle"] = primary.site.name[:_TITLE_CHARS]
+        items["textHistologyTitle"] = primary.histology.name[:_TITLE_CHARS]
+    else:
+        is_known = all(each.role == KNOWN_CANCER for each in primary.members)
+        suggestion = "site {}, histology {}/{}, laterality {}".format(*codes(primary.tumor).values())
+        said = f"{'Known cancer' if is_known else 'Suggested'}: {suggestion}, by {credit}"
+    if primary:
+        items["textDxProcPath"] = _evidence(primary)[:_TEXT_CHARS]
+    changes = (f"Report {each.id} was {each.status.upper()}." for each in reports if each.status)
+    return items, [review_warning(reasons), *changes, said, *given.remarks, *map(_kind, reports)]
 
 
-def _codes(tumor: Tumor) -> Items:
-    site = tumor.site.candidates[0].code
-    morphology, _, behavior = tumor.histology.candidates[0].code.partition("/")
-    side = tumor.findings["laterality"].value if "laterality" in tumor.findings else ""
-    return {
-        "primarySite": site.replace(".", ""),
-        "histologicTypeIcdO3": morphology,
-        "behaviorCodeIcdO3": behavior,
-        "laterality": _SIDES.get(side, _SIDE_UNKNOWN) if _PAIRED.match(site) else _NOT_PAIRED,
-    }
+def _kind(report: Report) -> str:
+    known = ", ".join(filter(None, [report.case_finding, report.procedure]))
+    return known and f"{report.id}: {known}."
 
 
-def _evidence(tumor: Tumor) -> str:
-    findings = (f"{name} {finding.value}" for name, finding in sorted(tumor.findings.items()))
-    return "; ".join(filter(None, [tumor.site.evidence.text, tumor.histology.evidence.text, *findings]))
-
-
-def _identifiers(record: Record) -> tuple[Items, Items, list[str]]:
-    """The Patient's items and the Tumor's. A value that does not fit its item is never cut: it becomes a remark."""
-    patient, misfits = record.patient, []
-
-    def item(name: str, given: str, length: int, spelled: str | None = None) -> Items:
-        spelled = given if spelled is None else spelled
-        if given and not 0 < len(spelled) <= length:
-            misfits.append(f"{name} was given as {given}.")
-            return {}
-        return {name: spelled}
-
-    digits = patient.social_security_number.replace("-", "")
-    person = (
-        item("nameLast", patient.last_name, 40)
-        | item("nameFirst", patient.first_name, 40)
-        | item("dateOfBirth", patient.birth_date, 8, "".join(date_parts(patient.birth_date)))
-        | item(
-            "socialSecurityNumber",
-            patient.social_security_number,
-            9,
-            digits if re.fullmatch("[0-9]{9}", digits) else "",
-        )
-    )
-    report = (
-        item("medicalRecordNumber", patient.record_number, 15)
-        | item("pathReportNumber1", record.given_id, 20)
-        | item("pathDateSpecCollect1", record.collection_date, 8, "".join(date_parts(record.collection_date)))
-    )
-    if not record.given_id:
-        misfits.append(f"Read from {record.place}.")
-    if patient.reference and not patient.record_number:
-        misfits.append(f"The patient is {patient.reference}.")
-    return person, report, misfits
+def _evidence(primary: Primary) -> str:
+    values = {"laterality": primary.laterality, **primary.findings}
+    several = len(primary.reports) > 1
+    findings = (f"{name} {it.value}" + f" ({it.report.id})" * several for name, it in values.items() if it)
+    return "; ".join(filter(None, [primary.site.evidence, primary.histology.evidence, *findings]))
 
 
 def _add_items(parent: ElementTree.Element, items: Items) -> None:
@@ -123,4 +97,5 @@ def _add_items(parent: ElementTree.Element, items: Items) -> None:
             ElementTree.SubElement(parent, "Item", naaccrId=name).text = text
 
 
-FORMAT = Format(_render, "</NaaccrData>\n")
+FORMAT = Format(_render, _CLOSING)
+ABSTRACTS = AbstractFormat(_patient, _OPENING, closing=_CLOSING)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pathcoder.readers import Record
 from pathcoder.v1.gateway_pb2 import AskQuestionResponse, CodeReportResponse, LabelSynopsisResponse
+from pathcoder.writers.abstracts import Abstract
 
 Response = CodeReportResponse | AskQuestionResponse | LabelSynopsisResponse
 Result = tuple[Record, Response]
@@ -18,6 +19,27 @@ class Format:
 
     render: Callable[[Record, Response, int], str]
     closing: str = ""
+
+
+@dataclass(frozen=True)
+class AbstractFormat:
+    render: Callable[[Abstract], str]
+    opening: str = ""
+    separator: str = ""
+    closing: str = ""
+    # The whole output where there is no patient, if not the opening and the closing.
+    empty: str = ""
+
+    def pieces(self, abstracts: Iterable[Abstract]) -> Iterator[str]:
+        number = -1
+        for number, abstract in enumerate(abstracts):
+            yield (self.separator if number else self.opening) + self.render(abstract)
+        yield self.closing if number >= 0 else self.empty or self.opening + self.closing
+
+
+def report_status(record: Record, response: Response) -> str:
+    """Only a coded report's response has a field for it."""
+    return record.status or (response.report_status if isinstance(response, CodeReportResponse) else "")
 
 
 def paired(answer: Answerer, records: Iterable[Record]) -> Iterator[Result]:
