@@ -37,28 +37,64 @@ def items(cancer, procedure="resection", date="2025-03-04", **findings):
         (LUNG, {"size_mm": "0.3"}, {"tumorSizePathologic": "001"}),
         (LUNG, {"size_mm": "22.5"}, {"tumorSizePathologic": "023"}),
         (LUNG, {"size_mm": "9", "procedure": "biopsy"}, {"tumorSizePathologic": None}),
-        (BREAST, {"er": "positive", "pr": "equivocal"}, {"estrogenReceptorSummary": "1", "progesteroneRecepSummary": None}),
-        (BREAST, {"er_percent": "95.5", "pr_percent": "5"}, {"estrogenReceptorPercntPosOrRange": "R99", "progesteroneRecepPrcntPosOrRange": "005"}),
-        (BREAST, {"er_percent": "72.5", "ki67_percent": "8"}, {"estrogenReceptorPercntPosOrRange": None, "ki67": "8.0"}),
+        (
+            BREAST,
+            {"er": "positive", "pr": "equivocal"},
+            {"estrogenReceptorSummary": "1", "progesteroneRecepSummary": None},
+        ),
+        (
+            BREAST,
+            {"er_percent": "95.5", "pr_percent": "5"},
+            {"estrogenReceptorPercntPosOrRange": "R99", "progesteroneRecepPrcntPosOrRange": "005"},
+        ),
+        (
+            BREAST,
+            {"er_percent": "72.5", "ki67_percent": "8"},
+            {"estrogenReceptorPercntPosOrRange": None, "ki67": "8.0"},
+        ),
         (BREAST, {"her2_ihc": "2+"}, {"her2IhcSummary": None}),
         (BREAST, {"her2_ihc": "2+", "date": "2019"}, {"her2IhcSummary": "2"}),
         (OVARY, {"er": "positive"}, {"estrogenReceptorSummary": None, "gradePathological": "H"}),
         (UTERUS, {"procedure": "biopsy"}, {"gradeClinical": "3"}),
-        (COLON, {"nodes_positive": "0", "nodes_examined": "104"}, {"regionalNodesPositive": "00", "regionalNodesExamined": "90"}),
-        (COLON, {"tumor_deposits": "present", "mismatch_repair": "deficient"}, {"tumorDeposits": "X2", "microsatelliteInstability": "2"}),
-        (COLON, {"margins": "negative", "lymphovascular_invasion": "present"}, {"rxSummSurgicalMargins": "0", "lymphVascularInvasion": "1"}),
-        (PROSTATE, {"gleason": "7", "gleason_primary": "4", "gleason_secondary": "3"}, {"gleasonPatternsPathological": "43", "gleasonScorePathological": "07", "gradePathological": "3"}),
+        (
+            COLON,
+            {"nodes_positive": "0", "nodes_examined": "104"},
+            {"regionalNodesPositive": "00", "regionalNodesExamined": "90"},
+        ),
+        (
+            COLON,
+            {"tumor_deposits": "present", "mismatch_repair": "deficient"},
+            {"tumorDeposits": "X2", "microsatelliteInstability": "2"},
+        ),
+        (
+            COLON,
+            {"margins": "negative", "lymphovascular_invasion": "present"},
+            {"rxSummSurgicalMargins": "0", "lymphVascularInvasion": "1"},
+        ),
+        (
+            PROSTATE,
+            {"gleason": "7", "gleason_primary": "4", "gleason_secondary": "3"},
+            {"gleasonPatternsPathological": "43", "gleasonScorePathological": "07", "gradePathological": "3"},
+        ),
         (PROSTATE, {"gleason": "7", "procedure": "biopsy"}, {"gleasonScoreClinical": "07", "gradeClinical": None}),
         (MELANOMA, {"breslow_mm": "1.25", "ulceration": "absent"}, {"breslowTumorThickness": "1.3", "ulceration": "0"}),
         (GLIOMA, {"idh": "mutant"}, {"brainMolecularMarkers": None}),
         (GLIOMA, {"idh": "mutant", "codeletion_1p19q": "present"}, {"brainMolecularMarkers": "06"}),
         (TONSIL, {}, {"schemaId": None}),
         (TONSIL, {"p16": "positive"}, {"schemaId": "00100", "schemaDiscriminator2": "2"}),
-        (TONSIL, {"p16": "negative", "extranodal_extension": "absent", "nodes_positive": "0"}, {"extranodalExtensionHeadNeckPath": None}),
+        (
+            TONSIL,
+            {"p16": "negative", "extranodal_extension": "absent", "nodes_positive": "0"},
+            {"extranodalExtensionHeadNeckPath": None},
+        ),
         (("C77.0", "9971/1"), {}, {"behaviorCodeIcdO3": "3"}),
-        (COLON, {"grade": "G3", "size_mm": "30", "evidence": "metastatic adenocarcinoma"}, {"gradePathological": None, "tumorSizePathologic": None}),
+        (
+            COLON,
+            {"grade": "G3", "size_mm": "30", "evidence": "metastatic adenocarcinoma"},
+            {"gradePathological": None, "tumorSizePathologic": None},
+        ),
     ],
-)  # fmt: skip
+)
 def test_findings_become_the_items_that_they_settle(cancer, stated, expected):
     found = items(cancer, **stated)
     assert {name: found.get(name) for name in expected} == expected
