@@ -16,7 +16,7 @@ def patient_of(patient: Resource, reference: str) -> Patient:
     addresses = sorted(listed(patient, "address"), key=lambda each: each.get("use", "home") != "home") or [{}]
     numbers = [each for each in listed(patient, "identifier") if each.get("value")]
     social = [each for each in numbers if _is_social(each)]
-    others = [each for each in numbers if each not in social]
+    others = [each for each in numbers if not _is_social(each)]
     number: Resource = [*filter(_is_record_number, others), *(each for each in others if "type" not in each), {}][0]
     return Patient(
         record_number=string(number.get("value")),

@@ -69,7 +69,9 @@ def _lines(rows: list[Row]) -> Iterator[str]:
         cells = row.cells
         is_title = len(set(filter(None, cells))) == 1 and (len(cells) != len(headings) or row.is_heading)
         if not is_title and _heads(row, following, is_first=is_first or len(cells) != len(headings)):
-            if unused:
+            if any(len(each) > MAX_HEADING_CHARS for each in unused):
+                yield from unused
+            elif unused:
                 cells = [" ".join(dict.fromkeys(pair)) for pair in zip(unused, cells, strict=True)]
             headings = unused = [" ".join(each.split()).rstrip(":") for each in cells]
         else:
@@ -113,18 +115,19 @@ def _heads(row: Row, following: Row, *, is_first: bool) -> bool:
 
 
 def _under(headings: Sequence[str], cells: Sequence[str]) -> Iterator[str]:
-    name = ""
-    if not headings[0] or _SUBJECT.fullmatch(headings[0]) or (_RESULT.fullmatch(headings[1]) and len(cells) == 2):
-        name = " ".join(cells[0].split()).rstrip(":")
-        if len(name) > MAX_HEADING_CHARS or not any(cells[1:]):
-            yield from _beside([each for each in cells if each])
-            return
-        headings, cells = headings[1:], cells[1:]
-    for heading, cell in zip(headings, cells, strict=True):
+    """Once a column has named what the row is about, each heading after it is about that."""
+    name, last = "", max(number for number, cell in enumerate(cells) if cell)
+    for number, (heading, cell) in enumerate(zip(headings, cells, strict=True)):
+        if not cell:
+            continue
+        is_before_result = number == 0 and len(cells) == 2 and _RESULT.fullmatch(headings[1])
+        names = not name and (is_before_result or _SUBJECT.fullmatch(heading) or not (heading or number))
+        if names and len(cell) <= MAX_HEADING_CHARS and number < last:
+            name = " ".join(cell.split()).rstrip(":")
+            continue
         words = [each for each in (name, heading) if each]
         label = " ".join([each for each in words if not _RESULT.fullmatch(each)] or words[:1])
-        if cell:
-            yield f"{label}: {cell}" if label else cell
+        yield f"{label}: {cell}" if label else cell
 
 
 def _beside(cells: list[str]) -> Iterator[str]:

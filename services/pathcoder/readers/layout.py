@@ -10,7 +10,9 @@ from pathcoder.readers.grid import Row, table_text
 
 # As shares of the height of a line's letters.
 _CELL_GAP = 0.9
+_UNTYPED_CELL_GAP = 0.45
 _TABLE_ROW_GAP = 3
+_PLAIN_GUTTER = 3
 _MAX_COLUMNS = 30
 _LEAST_PROSE_WORDS = 3.5
 
@@ -25,6 +27,8 @@ class Word(NamedTuple):
     height: float
     # Its place in the order in which the page was drawn, where that is known.
     order: int = 0
+    # Whether a space was typed before it, as none is between the cells of a table.
+    follows_space: bool = True
 
 
 Line = list[Word]
@@ -32,7 +36,10 @@ Span = tuple[float, float]
 
 
 def page_text(words: Sequence[Word]) -> str:
-    return "\n".join(text for band in _bands([_cells(line) for line in _lines(words)]) for text in _band_text(band))
+    # Some programs place every word, and type no space at all.
+    has_spaces = 4 * sum(each.follows_space for each in words) > len(words)
+    lines = [_cells(line, _UNTYPED_CELL_GAP if has_spaces else _CELL_GAP) for line in _lines(words)]
+    return "\n".join(text for band in _bands(lines) for text in _band_text(band))
 
 
 def _lines(words: Sequence[Word]) -> list[Line]:
@@ -46,11 +53,12 @@ def _lines(words: Sequence[Word]) -> list[Line]:
     return lines
 
 
-def _cells(line: Line) -> Line:
+def _cells(line: Line, untyped_gap: float) -> Line:
     groups: list[Line] = []
     for word in sorted(line, key=lambda each: each.left):
         last = groups[-1][-1] if groups else None
-        if last and word.left - last.right < _CELL_GAP * max(word.height, last.height):
+        gap = _CELL_GAP if word.follows_space else untyped_gap
+        if last and word.left - last.right < gap * max(word.height, last.height):
             groups[-1].append(word)
         else:
             groups.append([word])
@@ -64,7 +72,7 @@ def _bands(lines: list[Line]) -> Iterator[list[Line]]:
     for line in lines:
         merged = _columns(columns, line)
         is_near = band and line[0].middle - band[-1][0].middle < _TABLE_ROW_GAP * line[0].height
-        if not (is_near and 1 < len(columns) <= len(merged) <= _MAX_COLUMNS and _keeps_apart(merged, columns)):
+        if not (is_near and 1 < len(columns) <= len(merged) <= _MAX_COLUMNS and _keeps_apart(merged, columns, line)):
             yield band
             band, merged = [], _columns([], line)
         band.append(line)
@@ -82,8 +90,10 @@ def _columns(known: list[Span], line: Sequence[Word]) -> list[Span]:
     return merged
 
 
-def _keeps_apart(merged: list[Span], columns: list[Span]) -> bool:
-    return len({_place(merged, left) for left, _ in columns}) == len(columns)
+def _keeps_apart(merged: list[Span], columns: list[Span], line: Line) -> bool:
+    """Whether the line bridges no gutter, and the columns bridge none of the line's."""
+    edges = ([left for left, _ in columns], [cell.left for cell in line])
+    return all(len({_place(merged, left) for left in each}) == len(each) for each in edges)
 
 
 def _place(columns: list[Span], left: float) -> int:
@@ -91,10 +101,11 @@ def _place(columns: list[Span], left: float) -> int:
 
 
 def _band_text(band: list[Line]) -> Iterator[str]:
-    if sum(len(line) > 1 for line in band) < 2 and not (band and _is_wrapped_row(band)):
-        yield from (" ".join(cell.text for cell in line) for line in band)
-        return
     columns = _columns([], [cell for line in band for cell in line])
+    plain = (" ".join(cell.text for cell in line) for line in band)
+    if sum(len(line) > 1 for line in band) < 2 and not _is_wrapped_row(band):
+        yield from plain
+        return
     grid = [[""] * len(columns) for _ in band]
     by_column: list[Line] = [[] for _ in columns]
     for row, line in zip(grid, band, strict=True):
@@ -102,7 +113,10 @@ def _band_text(band: list[Line]) -> Iterator[str]:
             place = _place(columns, cell.left)
             row[place] = f"{row[place]} {cell.text}".lstrip()
             by_column[place].append(cell)
-    if _are_separate_texts(by_column):
+    gutters = (right[0] - left[1] for left, right in pairwise(columns))
+    if not all(map(_is_column, by_column[1:], gutters)):
+        yield from plain
+    elif _are_separate_texts(by_column):
         yield from (cell.text for column in by_column for cell in column)
     else:
         yield table_text(_rows(grid, [line[0].middle for line in band]))
@@ -110,6 +124,17 @@ def _band_text(band: list[Line]) -> Iterator[str]:
 
 def _is_wrapped_row(band: list[Line]) -> bool:
     return len(band) > 1 and band[0][0].text.endswith(":")
+
+
+def _is_column(cells: Line, gutter: float) -> bool:
+    """Spaces that were typed in two lines of prose may fall under each other by chance."""
+    height = cells[0].height
+    if gutter > _PLAIN_GUTTER * height or not any(cell.follows_space for cell in cells):
+        return True
+    # A heading is often centred over values that are not.
+    values = cells[1:] if len(cells) > 2 else cells
+    edges = zip(*((cell.left, cell.right, (cell.left + cell.right) / 2) for cell in values), strict=True)
+    return any(max(each) - min(each) < 0.3 * height for each in edges)
 
 
 def _are_separate_texts(columns: list[Line]) -> bool:
@@ -133,7 +158,8 @@ def _rows(grid: list[list[str]], heights: list[float]) -> list[Row]:
         filled = [cell for cell in line if cell]
         is_tight = gap < 0.85 * widest
         runs_on = all(map(_runs_on, filled)) and (is_tight or len(filled) < len(line))
-        if runs_on or (len(filled) == 1 and not line[0]) or (is_tight and line[0] and _runs_on(line[0])):
+        label_runs_on = is_tight and _runs_on(line[0]) and not rows[-1][0][-1].endswith(":")
+        if runs_on or label_runs_on or (len(filled) == 1 and not line[0]):
             for pieces, cell in zip(rows[-1], line, strict=True):
                 pieces.append(f"{' ' if _runs_on(cell) else chr(10)}{cell}" if cell else "")
         else:

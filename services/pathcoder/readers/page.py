@@ -7,6 +7,7 @@ from pathcoder.readers.record import UnreadableError
 
 _MAX_SPAN = 50
 _MAX_CELLS = 500_000
+_MAX_COLUMNS = 1000
 _MAX_TABLE_DEPTH = 50
 # A smaller picture is a logo or a signature.
 _LEAST_PICTURE_SQUARE_INCHES = 3
@@ -62,13 +63,13 @@ class Page:
             if rows > 1:
                 table.reaching[len(table.cells)] = (_repeated(cell), len(table.rows) + rows - 1)
             table.cells.append(cell)
+        self._check_size()
 
     def end_row(self, *, is_heading: bool = False) -> None:
         table = self._tables[-1]
         table.fill_from_above()
         self._cell_count += len(table.cells)
-        if self._cell_count > _MAX_CELLS:
-            raise UnreadableError(f"has tables of over {_MAX_CELLS:,} cells")
+        self._check_size()
         table.rows.append(Row(table.cells, is_heading))
         table.cells = []
 
@@ -83,6 +84,10 @@ class Page:
         while self._tables:
             self.end_table()
         return self._take()
+
+    def _check_size(self) -> None:
+        if self._cell_count > _MAX_CELLS or len(self._tables[-1].cells) > _MAX_COLUMNS:
+            raise UnreadableError(f"has tables of over {_MAX_CELLS:,} cells or {_MAX_COLUMNS:,} columns")
 
     def _take(self) -> str:
         text, self._texts[-1] = "".join(self._texts[-1]), []

@@ -63,6 +63,7 @@ def sideways(rows):
         ("Grade,2|Size,14 mm|Margins:,Clear", "Grade: 2|Size: 14 mm|Margins: Clear"),
         ("Site,Lymph node|Diagnosis,Melanoma", "Site: Lymph node|Diagnosis: Melanoma"),
         ("Marker,Result,Cells|ER,Positive,80%|PR,Negative,", "ER: Positive|ER Cells: 80%|PR: Negative"),
+        ("Side,Marker,Result|Left,ER,Positive", "Side: Left|ER: Positive"),
         (",ER,PR|Result,Positive,Negative", "ER: Positive|PR: Negative"),
         ("Site,Positive,Examined|Axilla,2,11", "Site: Axilla|Positive: 2|Examined: 11"),
         ("ER,Positive,Strong|PR,Negative,None", "ER: Positive Strong|PR: Negative None"),
@@ -107,6 +108,21 @@ def test_a_pdfs_wrapped_cells_are_read_whole(records_of):
     assert records_of("a.pdf", content.getvalue())[0].text.split("\n") == [
         f"{heading}: {cell}" for row in rows[1:] for heading, cell in zip(rows[0], row, strict=True)
     ]
+
+
+def test_a_pdfs_cells_may_stand_close(records_of):
+    places = [(0, 0, ABOVE), (0, 20, "Estrogen"), (58, 20, "Progesterone"), (0, 35, "Negative"), (58, 35, "Positive")]
+    assert records_of("a.pdf", drawn(places))[0].text == f"{ABOVE}\nEstrogen: Negative\nProgesterone: Positive"
+
+
+@pytest.mark.parametrize("font", ["Courier", "Times-Roman"])
+def test_words_that_happen_to_line_up_make_no_table(records_of, font):
+    lines = ["Part one.  No sign of carcinoma", "Part two.  No sign of melanoma"]
+    canvas = Canvas(content := io.BytesIO(), initialFontName=font)
+    for number, line in enumerate(lines):
+        canvas.drawString(50, 700 - 14 * number, line)
+    canvas.save()
+    assert records_of("a.pdf", content.getvalue())[0].text == "\n".join(lines).replace("  ", " ")
 
 
 def test_two_columns_of_prose_are_read_one_after_the_other(records_of):
