@@ -34,6 +34,7 @@ if ! { has promtool && has prometheus; } && has apt-get; then
         for package in prom*.deb; do dpkg --extract "$package" debian && rm "$package"; done &&
         ln -sf "$folder"/debian/usr/bin/prom{etheus,tool} bin/)
 fi
+from_conda strace strace
 from_conda buf buf
 from_conda grpcurl grpcurl
 from_conda kubectl kubernetes-client

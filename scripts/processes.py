@@ -106,11 +106,20 @@ class Redis(Process):
 class Service(Process):
     """`pathcoder serve NAME`, or all four services if `name` is empty."""
 
-    def __init__(self, name: str, *options: object, port: int = 0, env: Mapping[str, str] | None = None) -> None:
-        self.port, self.metrics_port = port or free_port(), free_port()
+    def __init__(
+        self,
+        name: str,
+        *options: object,
+        port: int = 0,
+        env: Mapping[str, str] | None = None,
+        program: Sequence[object] = PATHCODER,
+    ) -> None:
+        self.port, self.metrics_port, self.http_port = port or free_port(), free_port(), free_port()
         self.address = f"{HOST}:{self.port}"
         ports = ["--port", self.port, "--metrics-port", self.metrics_port]
-        command = [*PATHCODER, "serve", *name.split(), *ports, *options]
+        if name in ("", "gateway"):
+            ports += ["--http-port", self.http_port]
+        command = [*program, "serve", *name.split(), *ports, *options]
         super().__init__(command, '"message": "ready"' if name else "all services are ready", env)
 
     def logs(self) -> list[dict[str, Any]]:

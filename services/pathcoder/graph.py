@@ -17,6 +17,8 @@ Array = NDArray[Any]
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 # On the CPU the fused kernel takes five times as long as its two parts.
 _SLOW_FUSIONS = {"cpu": ["SkipLayerNormFusion"], "cuda": []}
+# ONNX Runtime keeps the memory of its largest run, unless it is told to give it back.
+_LONG_TOKENS = 8000
 
 # Importing pathcoder turned telemetry off. This is for a program that had started ONNX Runtime before that.
 onnxruntime.disable_telemetry_events()
@@ -41,6 +43,8 @@ class Graph:
         self._session.disable_fallback()
         if self._session.get_providers()[0] != self.provider:
             raise BundleError(f"{self.provider} did not start; check the GPU, its driver, CUDA and cuDNN")
+        self._give_back = onnxruntime.RunOptions()
+        self._give_back.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self.input_names: list[str] = [each.name for each in self._session.get_inputs()]
 
     @classmethod
@@ -52,7 +56,8 @@ class Graph:
         return cls(bundle.read(f"{name}.onnx"), device)
 
     def __call__(self, **inputs: Array) -> list[Array]:
-        outputs: list[Array] = self._session.run(None, inputs)
+        is_long = any(each.ndim > 1 and each.shape[1] > _LONG_TOKENS for each in inputs.values())
+        outputs: list[Array] = self._session.run(None, inputs, self._give_back if is_long else None)
         return outputs
 
 

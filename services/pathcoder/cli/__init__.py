@@ -1,5 +1,6 @@
 """The `pathcoder` command. Each subcommand is imported only when it is used."""
 
+import errno
 import io
 import os
 import sys
@@ -32,7 +33,21 @@ _COMMANDS = {
 }
 
 
+# A full disk, quota or pipe.
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EAGAIN)
+
+
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            # Python would try once more as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(f"Error: {error.filename or 'the output'} cannot be written: {error.strerror}")
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

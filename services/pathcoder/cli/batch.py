@@ -73,7 +73,7 @@ class Batch:
         """Write a result for every record, then count the `outcomes`. The exit status is 1 if any failed."""
         chosen = format_named(self.output_format)
         # Results on the terminal show progress themselves.
-        shows_bar = sys.stderr.isatty() and bool(self.output or not sys.stdout.isatty())
+        shows_bar = sys.stderr.isatty() and bool(self.output or not (sys.stdout and sys.stdout.isatty()))
         with (
             opened_output(self.output, self._job(), resume=self.resume) as output,
             progress_bar(walk(self.files, self.output)) if shows_bar else nullcontext(Progress()) as progress,

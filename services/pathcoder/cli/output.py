@@ -123,6 +123,8 @@ class ResumableOutput(Output):
 def opened_output(path: Path | None, job: str, *, resume: bool) -> Iterator[Output]:
     """`job` describes all that decides the results, apart from the inputs."""
     if path is None:
+        if sys.stdout is None:
+            raise InputError("standard output is closed; name a file with -o")
         yield Output(sys.stdout.buffer)
         return
     try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from pathcoder.errors import InputError
+from pathcoder.limits import check_json_size
 from pathcoder.readers.files import GZIP_ERRORS, STANDARD_INPUT, opened, walk
 from pathcoder.readers.kinds import READERS, kind_of
 from pathcoder.readers.links import Filed, Links
@@ -55,8 +56,13 @@ def read(
                 yield Record.unreadable(name, f"cannot be read: {error.strerror}")
 
 
-def read_payload(content: bytes, name: str = "payload", *, encoding: str | None = None) -> Iterator[Record]:
-    """The records of HL7 v2 messages or FHIR JSON that are held in memory. Nothing is written to disk."""
+def read_payload(
+    content: bytes, name: str = "payload", *, encoding: str | None = None, documents: bool = False
+) -> Iterator[Record]:
+    """The records of HL7 v2 messages or FHIR JSON that are held in memory. Nothing is written to disk.
+
+    With `documents`, it may also be one report as a PDF, HTML or plain text.
+    """
     options = Options(encoding)
 
     def source() -> Source:
@@ -66,8 +72,10 @@ def read_payload(content: bytes, name: str = "payload", *, encoding: str | None 
         kind = None
         with suppress(UnreadableError):
             kind = kind_of(source())
-        if kind in ("hl7", "json"):
-            yield from _records(source(), kind)
+        if kind == "json":
+            check_json_size(content)
+        if kind in ("hl7", "json") or documents:
+            yield from _records(source(), "text" if kind in ("csv", "xlsx") else kind)
         else:
             yield Record.unreadable(name, "is neither HL7 v2 nor FHIR JSON")
 

@@ -9,7 +9,7 @@ from pathcoder.errors import UnavailableError
 from pathcoder.serving import metrics
 from pathcoder.serving.call import Call
 from pathcoder.serving.channels import MAX_MESSAGE_BYTES
-from pathcoder.serving.memory import MEGABYTE, ByteBudget
+from pathcoder.serving.memory import MEGABYTE, ByteBudget, return_freed_memory
 from pathcoder.serving.status import OverloadError
 
 # Of each lane's requests that are being worked on. With its copies and its response, each takes several times its size.
@@ -25,14 +25,19 @@ class Admission:
     `idle_seconds` gives way when another needs its place or its memory.
     """
 
-    def __init__(self, limits: Mapping[str, int], receivers: int, idle_seconds: float) -> None:
+    def __init__(self, limits: Mapping[str, int], receivers: Mapping[str, int], idle_seconds: float) -> None:
+        """By lane, `limits` is the most calls, and `receivers` how many of them may be waiting for a message."""
         self.limits, self._idle_seconds = limits, idle_seconds
         self.draining = threading.Event()
         self._calls: dict[str, set[Call]] = {lane: set() for lane in limits}
         self._changed = threading.Condition()
-        self._receiving = ByteBudget("receiving", receivers * MAX_MESSAGE_BYTES, make_room=self._dismiss_idlest)
+        self._receiving = {
+            lane: ByteBudget(f"{lane}_receiving", receivers[lane] * MAX_MESSAGE_BYTES, 0, self._dismiss_idlest)
+            for lane in limits
+        }
         self._working = {
-            lane: ByteBudget(lane, WORKING_BYTES, _ALLOWANCE_BYTES, self._dismiss_idlest) for lane in limits
+            lane: ByteBudget(f"{lane}_working", WORKING_BYTES, _ALLOWANCE_BYTES, self._dismiss_idlest)
+            for lane in limits
         }
         for lane, limit in limits.items():
             metrics.CALL_LIMIT.labels(lane).set(limit)
@@ -53,7 +58,7 @@ class Admission:
             yield
         finally:
             call.end()
-            self._receiving.clear(call)
+            self._receiving[call.lane].clear(call)
             self._working[call.lane].clear(call)
             with self._changed:
                 calls.discard(call)
@@ -62,11 +67,14 @@ class Admission:
     def receive(self, call: Call, read: Callable[[], bytes | None]) -> bytes | None:
         """Read a message once there is room, and charge it to the call."""
         # A message's size is known only when all of it is in memory.
-        self._receiving.take(call, MAX_MESSAGE_BYTES)
+        self._receiving[call.lane].take(call, MAX_MESSAGE_BYTES)
         if (message := read()) is not None:
-            self._receiving.adjust(call, len(message) - MAX_MESSAGE_BYTES)
+            if len(message) > 2 * MEGABYTE:
+                # It came in small pieces, which would be kept beside it.
+                return_freed_memory()
+            self._receiving[call.lane].adjust(call, len(message) - MAX_MESSAGE_BYTES)
             self.reserve(call, len(message))
-        self._receiving.clear(call)
+        self._receiving[call.lane].clear(call)
         return message
 
     def reserve(self, call: Call, size: int) -> None:

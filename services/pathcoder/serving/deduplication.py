@@ -28,12 +28,12 @@ class Deduplicator:
             outcome: Future[Mapping[str, _Result]] = Future()
             with self._lock:
                 leaders = {key: self._under_way.setdefault(key, outcome) for key in wanted}
+            metrics.SHARED.inc(sum(each is not outcome for each in leaders.values()))
             # Leading comes before waiting, so two batches can never wait for each other.
             if led := [key for key, each in leaders.items() if each is outcome]:
                 results |= self._lead(led, compute, outcome)
             for key, each in leaders.items():
                 if each is not outcome and (shared := _wait(each, call)):
-                    metrics.SHARED.inc()
                     results[key] = shared[key]
         return results
 

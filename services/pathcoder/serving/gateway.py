@@ -12,6 +12,7 @@ from pathcoder.serving.cache import ResultCache
 from pathcoder.serving.call import BULK, UNARY, Call
 from pathcoder.serving.guard import Guard
 from pathcoder.serving.handlers import Handler, stream_handler, unary_handler
+from pathcoder.serving.http_listener import HttpListener
 from pathcoder.serving.models import MODELS
 from pathcoder.serving.replicas import Backend
 from pathcoder.serving.runner import TaskRunner
@@ -21,8 +22,8 @@ from pathcoder.serving.stores import MemoryStore, RedisStore
 from pathcoder.serving.streams import Stream
 from pathcoder.serving.tasks import GATEWAY_SERVICE, TASKS, Request, Response
 
-# Every open stream may be receiving a message. These are left for unary calls even then.
-_SPARE_RECEIVERS = 4
+# Each of these may be sent 16 MB at any moment. With the work in hand, that keeps the gateway under 1 GB.
+_UNARY_RECEIVERS, _STREAM_RECEIVERS = 6, 16
 
 
 class GatewayService:
@@ -31,7 +32,8 @@ class GatewayService:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         limits = {UNARY: settings.queue_size, BULK: settings.max_streams}
-        self.admission = Admission(limits, settings.max_streams + _SPARE_RECEIVERS, settings.idle_seconds)
+        receivers = {UNARY: _UNARY_RECEIVERS, BULK: max(_STREAM_RECEIVERS, settings.max_streams // 2)}
+        self.admission = Admission(limits, receivers, settings.idle_seconds)
         dialer = backend_dialer(settings)
         self._backends = {
             name: Backend(MODELS[name], listed, dialer, self._update_health)
@@ -53,8 +55,8 @@ class GatewayService:
             methods[runner.task.stream] = stream_handler(guard, runner.task.stream, partial(self._stream, runner))
         return methods
 
-    def http_listener(self, guard: Guard) -> None:
-        return None
+    def http_listener(self, guard: Guard) -> HttpListener | None:
+        return None if self._settings.http_port is None else HttpListener(guard, self._runners, self._settings)
 
     @contextmanager
     def running(self, report_health: Callable[[dict[str, bool]], None]) -> Iterator[None]:

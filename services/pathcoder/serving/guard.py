@@ -13,6 +13,9 @@ from pathcoder.serving.logs import fields
 from pathcoder.serving.security import Tokens
 from pathcoder.serving.status import STATUSES, OverloadError, safe
 
+# Threads beyond the admitted calls, for health checks and for refusing.
+SPARE_THREADS = 8
+
 _log = logging.getLogger(__name__)
 
 
@@ -46,6 +49,8 @@ class Guard:
             raise fault from None
         finally:
             self._record(method, call, fault, time.perf_counter() - started)
+            # Its traceback holds this frame, and the call's messages.
+            del fault
 
     def _record(self, method: str, call: Call, fault: PathcoderError | None, seconds: float) -> None:
         status = fault.status if fault else "OK"

@@ -13,6 +13,8 @@ from pathcoder.serving.call import Call
 MEGABYTE = 1 << 20
 _CHECK_SECONDS = 0.05
 _TIDY_SECONDS = 1.0
+_LIBC = ctypes.CDLL(None)
+_IS_GLIBC = hasattr(_LIBC, "gnu_get_libc_version")
 # From glibc's malloc.h.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -82,24 +84,27 @@ class ByteBudget:
         self._changed.notify_all()
 
 
+def return_freed_memory() -> None:
+    """glibc keeps what was freed in the middle of its heaps, of which many threads have one each."""
+    if _IS_GLIBC:
+        _LIBC.malloc_trim(0)
+
+
 class Housekeeper:
     """Made once a service has loaded. Without it, a process stays as large as it was at its peak."""
 
     def __init__(self) -> None:
-        self._libc = ctypes.CDLL(None)
-        self._is_glibc = hasattr(self._libc, "gnu_get_libc_version")
-        if self._is_glibc:
-            # Left alone, glibc learns to keep freed blocks of up to 32 MB, in a heap for each of many threads.
-            self._libc.mallopt(_M_MMAP_THRESHOLD, MEGABYTE)
-            self._libc.mallopt(_M_TRIM_THRESHOLD, 4 * MEGABYTE)
-        # What is loaded by now stays, so a collection need not look at it, and takes a millisecond or two.
+        if _IS_GLIBC:
+            # Left alone, it learns to keep freed blocks of up to 32 MB.
+            _LIBC.mallopt(_M_MMAP_THRESHOLD, MEGABYTE)
+            _LIBC.mallopt(_M_TRIM_THRESHOLD, 4 * MEGABYTE)
+        # What is loaded by now stays, so a collection need not look at it.
         gc.freeze()
         self._due = 0.0
 
     def tidy(self) -> None:
         if time.monotonic() >= self._due:
-            # The tracebacks of calls that broke off hold their messages in cycles.
+            # The tracebacks of calls that broke off can hold their messages in cycles.
             gc.collect()
-            if self._is_glibc:
-                self._libc.malloc_trim(0)
+            return_freed_memory()
             self._due = time.monotonic() + _TIDY_SECONDS

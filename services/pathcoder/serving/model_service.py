@@ -25,7 +25,7 @@ from pathcoder.serving.status import parse
 MAX_ITEMS = 256
 # A report, and room for its questions.
 _MAX_ITEM_BYTES = MAX_TEXT_BYTES + 8192
-_RECEIVERS = 8
+_RECEIVERS = {UNARY: 6, BULK: 6}
 
 _log = logging.getLogger(__name__)
 

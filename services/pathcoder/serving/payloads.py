@@ -46,13 +46,13 @@ def size_of(parts: Iterable[Part[Request]]) -> int:
 
 
 def parts_of(
-    request: Request, size: int, check: Callable[[], None], most_reports: int, kind: str | None = None
+    request: Request, size: int, check: Callable[[], None], most_reports: int, documents: bool
 ) -> list[Part[Request]]:
-    """`check` raises if the caller no longer waits. `kind` names the payload's reader, where the caller said which."""
+    """`check` raises if the caller no longer waits. With `documents`, a payload may also be a PDF or plain text."""
     if not request.HasField("payload"):
         return [Part(request, size, _refusal(request.text))]
     try:
-        records = _records(request, check, most_reports, kind)
+        records = _records(request, check, most_reports, documents)
     except InputError as error:
         records = [Record("", error=str(error))]
     return_text = request.payload.return_text
@@ -77,14 +77,14 @@ def _refusal(text: str) -> str:
     return ""
 
 
-def _records(request: Request, check: Callable[[], None], most_reports: int, kind: str | None) -> list[Record]:
+def _records(request: Request, check: Callable[[], None], most_reports: int, documents: bool) -> list[Record]:
     if request.text:
         raise InputError("a request has a text or a payload, not both")
     content = request.payload.content
     # Each report's request repeats the options, and many reports can refer to one large Observation.
     overhead = request.ByteSize() - len(content)
     records, size = [], 0
-    for record in read_payload(content, encoding=request.payload.encoding or None):
+    for record in read_payload(content, encoding=request.payload.encoding or None, documents=documents):
         check()
         records.append(record)
         size += len(encodable(record.text).encode()) + overhead

@@ -1,7 +1,9 @@
 """Answers one task's requests at the gateway, whichever transport brought them."""
 
+import threading
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, Generic
 
 from pathcoder.errors import BundleError, InputError, UnavailableError
@@ -20,6 +22,8 @@ from pathcoder.serving.tasks import Request, Response, Task
 BATCH_SIZE, BATCH_BYTES = 8, MAX_TEXT_BYTES
 # A small payload can unfold into much text, so each counts as this while it is read, and few are read at once.
 _READING_BYTES = WORKING_BYTES // 4
+# Reading a large one can take fifteen times its size, so they take turns, whatever their lanes.
+_READING_LARGE = threading.Lock()
 # How long a model service may be missing before the caller is told. A restart takes less than a stream's share.
 _PATIENCE_SECONDS = {UNARY: 2.0, BULK: 10.0}
 
@@ -55,13 +59,14 @@ class TaskRunner(Generic[Request, Response]):
         return self.split(request, len(serialized), call, most_reports)
 
     def split(
-        self, request: Request, held: int, call: Call, most_reports: int, kind: str | None = None
+        self, request: Request, held: int, call: Call, most_reports: int = MAX_REPORTS, *, documents: bool = False
     ) -> list[Part[Request]]:
         """One part for each report. The bytes that the call `held` for the message are exchanged for the parts'."""
         if request.HasField("payload") and held < _READING_BYTES:
             self._admission.adjust(call, -held)
             self._admission.reserve(call, held := _READING_BYTES)
-        parts = parts_of(request, held, call.check, most_reports, kind)
+        with _READING_LARGE if held > _READING_BYTES and request.HasField("payload") else nullcontext():
+            parts = parts_of(request, held, call.check, most_reports, documents)
         self._admission.adjust(call, size_of(parts) - held)
         return parts
 

@@ -19,11 +19,13 @@ def check_security(settings: Settings) -> None:
         raise InputError("--tls-cert and --tls-key must be given together")
     if settings.tls_client_ca and not settings.tls_cert:
         raise InputError("--tls-client-ca needs --tls-cert and --tls-key")
-    if settings.tls_cert:
-        try:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.tls_cert, settings.tls_key, password="")
-        except OSError as error:
-            raise InputError(f"{settings.tls_cert} and {settings.tls_key} are no certificate and its key") from error
+    try:
+        tls_context(settings)
+    except OSError as error:
+        raise InputError(
+            f"{settings.tls_cert} and {settings.tls_key} are no certificate and its key"
+            + (f", or {settings.tls_client_ca} is no certificate" if settings.tls_client_ca else "")
+        ) from error
     Tokens(settings.token)
     protected = settings.tls_cert and (settings.tls_client_ca or settings.token)
     if not (protected or settings.insecure or ipaddress.ip_address(listening_host(settings.host)).is_loopback):
@@ -48,6 +50,18 @@ def server_credentials(settings: Settings) -> grpc.ServerCredentials | None:
     return grpc.ssl_server_credentials([(key, cert)], client_ca, require_client_auth=client_ca is not None)
 
 
+def tls_context(settings: Settings) -> ssl.SSLContext | None:
+    """The same certificate, and the same check of callers, as `server_credentials` gives gRPC."""
+    if not settings.tls_cert:
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+    if settings.tls_client_ca:
+        context.load_verify_locations(settings.tls_client_ca)
+        context.verify_mode = ssl.CERT_REQUIRED
+    return context
+
+
 def backend_dialer(settings: Settings) -> Dialer:
     """The gateway shows the model services its own certificate."""
     ca, cert, key = map(read_pem, (settings.backend_ca, settings.tls_cert, settings.tls_key))
@@ -64,6 +78,6 @@ class Tokens:
 
     def check(self, authorization: str) -> None:
         scheme, _, token = authorization.partition(" ")
-        known = any(hmac.compare_digest(token.encode(), each) for each in self._tokens)
+        known = any(hmac.compare_digest(token.encode(errors="surrogatepass"), each) for each in self._tokens)
         if self._tokens and not (known and scheme.lower() == "bearer"):
             raise AccessError("a valid token is needed, as the header `authorization: Bearer TOKEN`")

@@ -17,7 +17,7 @@ from pathcoder.errors import InputError
 from pathcoder.serving import metrics
 from pathcoder.serving.admission import Admission
 from pathcoder.serving.channels import KEEPALIVE_MS, KEEPALIVE_OPTIONS, MAX_MESSAGE_BYTES
-from pathcoder.serving.guard import Guard
+from pathcoder.serving.guard import SPARE_THREADS, Guard
 from pathcoder.serving.handlers import Handler
 from pathcoder.serving.logs import fields
 from pathcoder.serving.memory import Housekeeper
@@ -28,9 +28,7 @@ from pathcoder.serving.signals import StopRequest
 
 # The health name that is SERVING whenever the process can answer at all.
 ALIVE = "alive"
-# Threads beyond the admitted calls, for health checks and for refusing.
-_SPARE_THREADS = 8
-# Calls that may wait for one of those. gRPC itself refuses any more.
+# Calls that may wait for a spare thread. gRPC itself refuses any more.
 _SPARE_CALLS = 256
 _OPTIONS = [
     *KEEPALIVE_OPTIONS,
@@ -47,7 +45,7 @@ _Health = health_pb2.HealthCheckResponse
 _log = logging.getLogger(__name__)
 
 
-class HttpListener(Protocol):
+class Listener(Protocol):
     def start(self, host: str, port: int) -> int:
         """Gives the port that it took."""
 
@@ -60,7 +58,7 @@ class Service(Protocol):
 
     def grpc_methods(self, guard: Guard) -> "Mapping[str, Handler[Any, Any]]": ...
 
-    def http_listener(self, guard: Guard) -> HttpListener | None: ...
+    def http_listener(self, guard: Guard) -> Listener | None: ...
 
     def running(self, report_health: Callable[[dict[str, bool]], None]) -> AbstractContextManager[None]:
         """Within the block, it reports its health by name. The name "" stands for the whole service."""
@@ -103,7 +101,7 @@ class Server:
         self._was_ready = False
 
         calls = sum(service.admission.limits.values())
-        main = self._grpc_server(calls + _SPARE_THREADS)
+        main = self._grpc_server(calls + SPARE_THREADS)
         guard = Guard(self._admission, Tokens(settings.token))
         methods = dict(service.grpc_methods(guard))
         main.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service.name, methods)])
@@ -152,7 +150,7 @@ class Server:
             raise self._port_error(port, option) from None
         return address(self._host, port)
 
-    def _start_http(self, listener: HttpListener, port: int) -> str:
+    def _start_http(self, listener: Listener, port: int) -> str:
         try:
             port = listener.start(self._host, port)
         except OSError:

@@ -136,3 +136,14 @@ def test_a_terminal_gets_a_progress_bar(table):
         assert len([json.loads(line) for line in job.stdout]) == 5
     os.close(ours)
     assert b"100%" in shown and b"5 done" in shown
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [(">/dev/full", "No space left"), ("--help >/dev/full", "No space left"), (">&-", "closed")],
+)
+def test_a_standard_output_that_takes_nothing_gets_one_line_and_no_traceback(table, rest, cause):
+    done = subprocess.run(["sh", "-c", f'"$@" {rest}', "sh", *COMMAND, table], capture_output=True, text=True)
+
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and line.startswith("Error: ") and cause in line

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import pathcoder
 from pathcoder.serving.cache import ResultCache, key_of
 from pathcoder.serving.stores import MemoryStore
-from pathcoder.serving.tasks import CODE
+from pathcoder.serving.tasks import CODE, TASKS
 from pathcoder.v1.common_pb2 import Evidence
 from pathcoder.v1.gateway_pb2 import CodeReportRequest, CodeReportResponse, Coding, Finding, Tumor
 from scripts.processes import Redis, gateway, wait_until
@@ -41,7 +41,7 @@ def store(server, running):
 
 def await_hit(cached, ask):
     hits = cached.metric("cache_lookups_total", result="hit")
-    wait_until(lambda: ask() and cached.metric("cache_lookups_total", result="hit") > hits, 20)
+    wait_until(lambda: ask() and cached.metric("cache_lookups_total", result="hit") > hits)
 
 
 def test_entries_expire_and_hold_no_text_id_or_embedding(cached, client, store, lung_report):
@@ -103,6 +103,33 @@ def test_evidence_comes_back_from_the_request(text, start, length):
     cache.put(requests, {"key": response})
 
     assert cache.get(CODE, requests) == {"key": response}
+
+
+def fill_evidence(message, evidence):
+    """Put it in every field that can hold one, at any depth, and count them."""
+    if isinstance(message, Evidence):
+        message.CopyFrom(evidence)
+        return 1
+    count = 0
+    for field in message.DESCRIPTOR.fields:
+        value, kind = getattr(message, field.name), field.message_type
+        if kind and kind.GetOptions().map_entry:
+            count += fill_evidence(value["key"], evidence) if kind.fields_by_name["value"].message_type else 0
+        elif kind:
+            count += fill_evidence(value.add() if field.is_repeated else value, evidence)
+    return count
+
+
+@pytest.mark.parametrize("task", TASKS, ids=lambda task: task.unary)
+def test_no_evidence_at_any_depth_is_stored(task):
+    response, requests = task.response_type(), {"key": task.request_type(text="a secret phrase")}
+    assert fill_evidence(response, Evidence(start=2, end=8, text="secret"))
+    cache = ResultCache(store := MemoryStore(60))
+
+    cache.put(requests, {"key": response})
+
+    assert b"secret" not in store.get(["key"])[0]
+    assert cache.get(task, requests) == {"key": response}
 
 
 def test_the_key_follows_the_text_the_options_and_the_model_but_not_the_id():

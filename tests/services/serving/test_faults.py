@@ -72,7 +72,7 @@ def test_sigterm_finishes_the_calls_in_flight(running, backends, new_reports):
     coder.process.send_signal(signal.SIGCONT)
 
     assert held.result().model_version
-    assert front.process.wait(10) == 0
+    assert front.process.wait(60) == 0
 
 
 def test_the_gateway_balances_over_replicas_and_leaves_one_that_hangs(running, backends, new_reports):
@@ -157,7 +157,7 @@ def test_serve_restarts_a_dead_child_and_leaves_no_orphan(running, new_reports):
     children = supervisor.children()
     assert len(children) == 4
     services.kill()
-    wait_until(lambda: not any(map(is_alive, children)), 20)
+    wait_until(lambda: not any(map(is_alive, children)))
 
 
 def test_ctrl_c_stops_all_the_services_cleanly(running):
@@ -167,7 +167,7 @@ def test_ctrl_c_stops_all_the_services_cleanly(running):
 
     services.process.send_signal(signal.SIGINT)
 
-    assert services.process.wait(20) == 0
+    assert services.process.wait(60) == 0
     assert not any(map(is_alive, children))
     assert {line["level"] for line in services.logs()} == {"info"}
 

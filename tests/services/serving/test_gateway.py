@@ -1,10 +1,12 @@
 import queue
 import sys
+from collections import Counter
 
 import grpc
 import pytest
 
 import pathcoder
+from benchmarks.wrappers import hl7_message
 from pathcoder.limits import MAX_TEXT_BYTES
 from pathcoder.v1.extractor_pb2 import ExtractRequest
 from scripts.processes import gateway, wait_until
@@ -87,7 +89,7 @@ def test_a_request_id_crosses_the_services(channel, front, backends, new_reports
 
     assert ("x-request-id", "trace-17") in call.trailing_metadata()
     for service in (front, *backends["extractor"], *backends["coder"]):
-        wait_until(lambda service=service: any(line.get("request_id") == "trace-17" for line in service.logs()), 10)
+        wait_until(lambda service=service: any(line.get("request_id") == "trace-17" for line in service.logs()))
 
 
 def test_every_service_has_health_reflection_and_metrics(front, backends, tool):
@@ -97,6 +99,22 @@ def test_every_service_has_health_reflection_and_metrics(front, backends, tool):
         assert "rpc " in tool("grpcurl", "-plaintext", service.address, "describe", full_name)
         assert service.metric("serving") == 1
         assert service is front or service.metric("model_info", provider="CPUExecutionProvider") == 1
+
+
+def test_case_findings_are_counted_as_the_caller_gets_them(channel, front):
+    def counts():
+        names = ("reportable", "known_cancer", "not_reportable", "unsure")
+        return Counter({name: front.metric("case_findings_total", case_finding=name) for name in names})
+
+    before, preliminary = counts(), hl7_message("S1", "Skin, excision: lipoma.").replace("||F\r", "||P\r")
+    requests = [
+        report("Colon, biopsy: invasive adenocarcinoma."),
+        report("", payload={"content": preliminary.encode()}),
+    ]
+
+    responses = list(stream(channel)(iter([*requests, report("")])))
+
+    assert counts() - before == Counter(each.case_finding or "unsure" for each in responses[:2])
 
 
 def test_a_gateway_without_a_model_says_so(backends, running):

@@ -1,29 +1,24 @@
-"""A paused extractor holds calls in flight, so that none of these tests depends on speed."""
-
-import signal
+import queue
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 
 import grpc
 import psutil
 import pytest
 
 import pathcoder
-from scripts.processes import Service, gateway, wait_until
-from tests.services.serving.wire import is_serving, report, stream, unary
+from benchmarks.memory import long_messages
+from pathcoder.serving.channels import MAX_MESSAGE_BYTES
+from scripts.processes import gateway, wait_until
+from tests.services.serving.wire import await_calls, is_serving, report, stream, unary
 
 FULL = grpc.StatusCode.RESOURCE_EXHAUSTED
 
 
 @pytest.fixture(scope="module")
-def extractor():
-    with Service("extractor", "--workers", 1, "--queue-size", 4) as service:
-        yield service
-
-
-@pytest.fixture(scope="module")
 def small(extractor, backends):
-    options = ("--queue-size", 4, "--max-streams", 2, "--no-cache")
+    options = ("--queue-size", 4, "--max-streams", 2, "--idle-seconds", 1000, "--no-cache")
     with gateway(*options, extractor=[extractor], coder=backends["coder"]) as service:
         yield service.ready()
 
@@ -35,80 +30,95 @@ def channel(small):
     wait_until(lambda: not small.metric("calls_in_flight"))
 
 
-@contextmanager
-def paused(service):
-    service.process.send_signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        service.process.send_signal(signal.SIGCONT)
+@pytest.fixture(scope="module")
+def impatient(extractor, backends):
+    options = ("--max-streams", 4, "--idle-seconds", 0.3, "--no-cache")
+    with gateway(*options, extractor=[extractor], coder=backends["coder"]) as service:
+        yield service.ready()
 
 
-def await_calls(service, count):
-    wait_until(lambda: service.metric("calls_in_flight") == count, 8)
+@pytest.fixture
+def outbox():
+    """Makes a stream's requests, which end with the test."""
+    made = []
+    yield lambda: made.append(queue.SimpleQueue()) or made[-1]
+    for each in made:
+        each.put(None)
 
 
-def test_a_full_queue_refuses_at_once_and_health_still_answers(small, extractor, channel, new_reports):
-    with paused(extractor):
-        held = [unary(channel).future(report(text)) for text in new_reports(4)]
+def test_a_full_queue_refuses_at_once_and_health_still_answers(small, held, channel, new_reports):
+    with held():
+        waiting = [unary(channel).future(report(text)) for text in new_reports(4)]
         await_calls(small, 4)
         assert unary(channel).future(report("Colon: carcinoma")).code() == FULL
         assert is_serving(small.address)
-    assert all(call.result().model_version for call in held)
+    assert all(call.result().model_version for call in waiting)
 
 
-def test_streams_have_their_own_bound(small, extractor, channel, new_reports):
-    with paused(extractor):
-        held = [stream(channel)(iter([report(text)])) for text in new_reports(2)]
+def test_streams_have_their_own_bound(small, held, channel, new_reports):
+    with held():
+        waiting = [stream(channel)(iter([report(text)])) for text in new_reports(2)]
         await_calls(small, 2)
         assert stream(channel)(iter([])).code() == FULL
         admitted = unary(channel).future(report("Colon: carcinoma"))
         await_calls(small, 3)
     assert admitted.result().model_version
-    assert [len(list(each)) for each in held] == [1, 1]
+    assert [len(list(each)) for each in waiting] == [1, 1]
 
 
-def test_a_full_model_service_slows_a_stream_and_loses_nothing(small, running, new_reports):
-    retries = small.metric("backend_retries_total")
-    responses = list(running(pathcoder.connect(small.address)).code_many(new_reports(150)))
+def test_a_full_model_service_slows_a_stream_and_loses_nothing(small, extractor, running, outbox, new_reports):
+    retries, client = small.metric("backend_retries_total"), running(pathcoder.connect(small.address))
+    extract = running(grpc.insecure_channel(extractor.address)).stream_unary("/pathcoder.v1.Extractor/Extract")
+    others = [extract.future(iter(outbox().get, None), metadata=[("pathcoder-lane", "bulk")]) for _ in range(4)]
+    await_calls(extractor, 4)
 
-    assert [each.id for each in responses if each.model_version] == [str(n) for n in range(1, 151)]
-    assert small.metric("backend_retries_total") > retries
+    with ThreadPoolExecutor(1) as pool:
+        responses = pool.submit(list, client.code_many(new_reports(60)))
+        wait_until(lambda: small.metric("backend_retries_total") > retries)
+        for call in others:
+            call.cancel()
+
+    assert [each.id for each in responses.result() if each.model_version] == [str(n) for n in range(1, 61)]
 
 
-def test_a_deadline_frees_the_gateway_while_the_model_hangs(small, extractor, channel, new_reports):
-    with paused(extractor):
+def test_a_deadline_frees_the_gateway_while_the_model_hangs(small, held, channel, new_reports):
+    with held():
         call = unary(channel).future(report(new_reports(1)[0]), timeout=0.3)
         assert call.code() == grpc.StatusCode.DEADLINE_EXCEEDED
         await_calls(small, 0)
 
 
-def test_a_cancelled_streams_queued_work_is_dropped(small, extractor, channel, lung_report):
-    dropped = extractor.metric("dropped_items_total")
-    responses = stream(channel)(report(f"{n} {lung_report * 150}") for n in range(1000))
-    for _ in range(10):
-        next(responses)
-    responses.cancel()
+def test_a_cancelled_streams_queued_work_is_dropped(small, extractor, held, channel, new_reports):
+    def counts():
+        return extractor.metric("dropped_items_total"), extractor.metric("stage_seconds_count", stage="queue")
 
     await_calls(extractor, 0)
-    assert extractor.metric("dropped_items_total") > dropped
+    dropped, begun = counts()
+    with held():
+        responses = stream(channel)(map(report, new_reports(4)))
+        wait_until(lambda: extractor.metric("queued_items") == 3 and counts() == (dropped, begun + 1))
+        responses.cancel()
+        wait_until(lambda: extractor.metric("queued_items") == 0)
+
+    await_calls(extractor, 0)
+    assert counts() == (dropped + 3, begun + 1)
 
 
-def test_identical_requests_in_flight_are_computed_once(small, extractor, channel, new_reports):
+def test_identical_requests_in_flight_are_computed_once(small, extractor, held, channel, new_reports):
     (text,) = new_reports(1)
-    computed = extractor.metric("batch_size_sum")
-    with paused(extractor):
+    await_calls(extractor, 0)
+    computed, shared = extractor.metric("batch_size_sum"), small.metric("shared_results_total")
+    with held():
         calls = [unary(channel).future(report(text, id=id)) for id in "abc"]
-        await_calls(small, 3)
-        time.sleep(0.2)
+        wait_until(lambda: small.metric("shared_results_total") == shared + 2)
 
     assert [call.result().id for call in calls] == list("abc")
     assert extractor.metric("batch_size_sum") == computed + 1
 
 
-def test_a_waiting_duplicate_outlives_the_caller_it_waited_for(small, extractor, channel, new_reports):
+def test_a_waiting_duplicate_outlives_the_caller_it_waited_for(small, held, channel, new_reports):
     (text,) = new_reports(1)
-    with paused(extractor):
+    with held():
         first = unary(channel).future(report(text))
         await_calls(small, 1)
         second = unary(channel).future(report(text))
@@ -140,3 +150,55 @@ def test_a_fast_sender_who_never_reads_is_slowed_and_grows_no_memory(small, chan
     assert len(sent) < 1000
     assert memory().rss - before < 60e6
     responses.cancel()
+
+
+def test_the_idlest_stream_gives_way_and_its_client_resumes(impatient, running, outbox, new_reports):
+    channel, client = running(grpc.insecure_channel(impatient.address)), running(pathcoder.connect(impatient.address))
+    # Its stream is open, with requests answered and more to send.
+    resting = client.code_many(new_reports(70))
+    first = next(resting)
+    wait_until(lambda: impatient.metric("inputs_total") >= 64)
+    dismissed = impatient.metric("dismissed_calls_total")
+    idle = []
+    while impatient.metric("dismissed_calls_total") < dismissed + 5:
+        idle.append(stream(channel)(iter(outbox().get, None)))
+        time.sleep(0.1)
+
+    assert [each.id for each in (first, *resting)] == [str(n) for n in range(1, 71)]
+    assert any(each.done() and each.code() == grpc.StatusCode.UNAVAILABLE and "idle" in each.details() for each in idle)
+
+
+def test_large_payloads_wait_their_turn_and_small_requests_pass_them(impatient, held, running):
+    await_calls(impatient, 0)
+    channel, message = running(grpc.insecure_channel(impatient.address)), long_messages()
+    with held():
+        floods = [stream(channel)(repeat(message)) for _ in range(3)]
+        wait_until(lambda: impatient.metric("bytes_in_flight", budget="bulk_receiving") == 2 * len(message))
+
+        assert impatient.metric("bytes_in_flight", budget="bulk_working") < 1.1 * MAX_MESSAGE_BYTES
+        assert [each.id for each in stream(channel)(iter([report("", id="small")]))] == ["small"]
+        for flood in floods:
+            flood.cancel()
+
+    await_calls(impatient, 0)
+    assert impatient.metric("bytes_in_flight") == 0
+
+
+def test_a_stream_that_is_never_read_gives_up_its_memory_to_one_that_waits(impatient, running):
+    await_calls(impatient, 0)
+    # It is refused without a model's work, and its long id comes back.
+    message = report("", id="x" * 6_000_000)
+    deaf = running(grpc.insecure_channel(impatient.address, [("grpc.http2.bdp_probe", 0)]))
+    unread = stream(deaf)(repeat(message))
+    wait_until(lambda: impatient.metric("bytes_in_flight", budget="bulk_working") > 4e6)
+
+    channel = running(grpc.insecure_channel(impatient.address, [("grpc.max_receive_message_length", -1)]))
+    assert len(list(stream(channel)(repeat(message, 3)))) == 3
+    await_calls(impatient, 0)
+    unread.cancel()
+
+
+def test_more_streams_than_may_receive_at_once_are_all_answered(front, running):
+    channel = running(grpc.insecure_channel(front.address))
+    streams = [stream(channel)(repeat(report("", id=str(number)), 20)) for number in range(30)]
+    assert [[each.id for each in responses] for responses in streams] == [[str(n)] * 20 for n in range(30)]

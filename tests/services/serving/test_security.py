@@ -55,9 +55,7 @@ def test_a_caller_with_a_certificate_and_either_token_is_served_and_cached(locke
     front, _ = locked
     for token in ("secret-old", "secret-new"):
         assert all(each.model_version for each in code(front.address, token=token, **keys))
-    wait_until(
-        lambda: code(front.address, token=token, **keys) and front.metric("cache_lookups_total", result="hit"), 20
-    )
+    wait_until(lambda: code(front.address, token=token, **keys) and front.metric("cache_lookups_total", result="hit"))
     assert "secret-" not in front.output()
 
 

@@ -4,6 +4,7 @@ import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from pathcoder.v1.gateway_pb2 import CodeReportRequest, CodeReportResponse
+from scripts.processes import wait_until
 
 
 def report(text, **fields):
@@ -16,6 +17,10 @@ def unary(channel):
 
 def stream(channel):
     return channel.stream_stream("/pathcoder.v1.Gateway/CodeReports", None, CodeReportResponse.FromString)
+
+
+def await_calls(service, count):
+    wait_until(lambda: service.metric("calls_in_flight") == count)
 
 
 def is_serving(address, name=""):
