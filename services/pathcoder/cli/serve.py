@@ -65,8 +65,6 @@ def serve(service: str | None, port: int | None, metrics_port: int | None, **oth
 
     On Ctrl-C or SIGTERM, they finish the calls in flight and stop.
     """
-    if others["http_port"] is not None and service not in (None, GATEWAY):
-        raise click.UsageError("--http-port is for the gateway.")
     port = default_port(service or GATEWAY) if port is None else port
     settings = Settings(
         port=port, metrics_port=default_metrics_port(port) if metrics_port is None else metrics_port, **others

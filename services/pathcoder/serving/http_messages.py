@@ -48,7 +48,9 @@ class MediaTypeError(InputError):
 
 
 def http_status(error: PathcoderError) -> int:
-    return {TooLargeError: 413, MediaTypeError: 415}.get(type(error), HTTP_STATUSES[error.status])
+    if isinstance(error, TooLargeError):
+        return 413
+    return 415 if isinstance(error, MediaTypeError) else HTTP_STATUSES[error.status]
 
 
 def timeout_seconds(headers: Mapping[str, str]) -> float | None:
