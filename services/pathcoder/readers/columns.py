@@ -157,7 +157,8 @@ class Columns:
             known = letters("".join(each.text for each in entries))
             entries += [each for each in without_markup(further, doubts) if letters(each.text) not in known]
         text = entries[0].text if len(entries) == 1 else sections.render(entries)
-        if has_diagnosis_column and sections.is_background(entries):
+        lacks_main = further and not any(cells[each].strip() for each in self.main_text)
+        if lacks_main or (has_diagnosis_column and sections.is_background(entries)):
             doubts.add(NO_DIAGNOSIS)
         beyond = ((cell, "") for cell in cells[len(self.keys) :])
         unread = [*((cells[each], self.keys[each]) for each in self.passed_over), *beyond]

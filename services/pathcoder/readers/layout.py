@@ -3,14 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from statistics import mean
+from statistics import mean, median
 from typing import NamedTuple
 
-from pathcoder.readers.grid import Row, table_text
+from pathcoder.readers.grid import Row, is_heading, table_text
 
 # As shares of the height of a line's letters.
-_CELL_GAP = 0.9
-_UNTYPED_CELL_GAP = 0.45
+_LEAST_CELL_GAP, _PLAIN_CELL_GAP = 0.45, 0.9
 _TABLE_ROW_GAP = 3
 _PLAIN_GUTTER = 3
 _MAX_COLUMNS = 30
@@ -27,8 +26,6 @@ class Word(NamedTuple):
     height: float
     # Its place in the order in which the page was drawn, where that is known.
     order: int = 0
-    # Whether a space was typed before it, as none is between the cells of a table.
-    follows_space: bool = True
 
 
 Line = list[Word]
@@ -36,10 +33,15 @@ Span = tuple[float, float]
 
 
 def page_text(words: Sequence[Word]) -> str:
-    # Some programs place every word, and type no space at all.
-    has_spaces = 4 * sum(each.follows_space for each in words) > len(words)
-    lines = [_cells(line, _UNTYPED_CELL_GAP if has_spaces else _CELL_GAP) for line in _lines(words)]
-    return "\n".join(text for band in _bands(lines) for text in _band_text(band))
+    lines = [sorted(line, key=lambda each: each.left) for line in _lines(words)]
+    # Cells stand well further apart than the page's words usually do.
+    gaps = [_gap(*pair) for line in lines for pair in pairwise(line)]
+    cell_gap = min(_PLAIN_CELL_GAP, max(_LEAST_CELL_GAP, 1.8 * median(gaps or [0])))
+    return "\n".join(text for band in _bands([_cells(line, cell_gap) for line in lines]) for text in _band_text(band))
+
+
+def _gap(first: Word, second: Word) -> float:
+    return (second.left - first.right) / max(first.height, second.height)
 
 
 def _lines(words: Sequence[Word]) -> list[Line]:
@@ -53,12 +55,10 @@ def _lines(words: Sequence[Word]) -> list[Line]:
     return lines
 
 
-def _cells(line: Line, untyped_gap: float) -> Line:
+def _cells(line: Line, cell_gap: float) -> Line:
     groups: list[Line] = []
-    for word in sorted(line, key=lambda each: each.left):
-        last = groups[-1][-1] if groups else None
-        gap = _CELL_GAP if word.follows_space else untyped_gap
-        if last and word.left - last.right < gap * max(word.height, last.height):
+    for word in line:
+        if groups and _gap(groups[-1][-1], word) < cell_gap:
             groups[-1].append(word)
         else:
             groups.append([word])
@@ -129,7 +129,7 @@ def _is_wrapped_row(band: list[Line]) -> bool:
 def _is_column(cells: Line, gutter: float) -> bool:
     """Spaces that were typed in two lines of prose may fall under each other by chance."""
     height = cells[0].height
-    if gutter > _PLAIN_GUTTER * height or not any(cell.follows_space for cell in cells):
+    if gutter > _PLAIN_GUTTER * height or is_heading(cells[0].text):
         return True
     # A heading is often centred over values that are not.
     values = cells[1:] if len(cells) > 2 else cells
@@ -164,7 +164,9 @@ def _rows(grid: list[list[str]], heights: list[float]) -> list[Row]:
                 pieces.append(f"{' ' if _runs_on(cell) else chr(10)}{cell}" if cell else "")
         else:
             rows.append([[cell] for cell in line])
-    return [Row(["".join(pieces).strip() for pieces in row]) for row in rows]
+    joined = (["".join(pieces).strip() for pieces in row] for row in rows)
+    # A short line at the margin may well be no part of the table.
+    return [Row(cells if any(cells[1:]) else cells[:1]) for cells in joined]
 
 
 def _runs_on(text: str) -> bool:

@@ -121,15 +121,9 @@ def _words(characters: Any) -> Iterator[tuple[int | None, Word]]:
             raw.FPDFText_GetMatrix(characters, index, ctypes.byref(matrix))
             quarters = math.degrees(math.atan2(matrix.b, matrix.a)) / 90
             turn = round(quarters) % 4 if abs(quarters - round(quarters)) < 0.1 else None
-            letters, word = [letter], Word("", *_levelled(box, turn), index, _is_typed_space(characters, index - 1))
+            letters, word = [letter], Word("", *_levelled(box, turn), index)
     if letters:
         yield turn, word._replace(text="".join(letters))
-
-
-def _is_typed_space(characters: Any, index: int) -> bool:
-    """PDFium makes up spaces of its own, for gaps."""
-    is_space = index >= 0 and raw.FPDFText_GetUnicode(characters, index) in (0x20, 0xA0)
-    return is_space and not raw.FPDFText_IsGenerated(characters, index)
 
 
 def _levelled(box: Any, turn: int | None) -> tuple[float, float, float, float]:

@@ -112,7 +112,8 @@ def test_a_pdfs_wrapped_cells_are_read_whole(records_of):
 
 def test_a_pdfs_cells_may_stand_close(records_of):
     places = [(0, 0, ABOVE), (0, 20, "Estrogen"), (58, 20, "Progesterone"), (0, 35, "Negative"), (58, 35, "Positive")]
-    assert records_of("a.pdf", drawn(places))[0].text == f"{ABOVE}\nEstrogen: Negative\nProgesterone: Positive"
+    places.append((0, 50, "NOTE:"))
+    assert records_of("a.pdf", drawn(places))[0].text == f"{ABOVE}\nEstrogen: Negative\nProgesterone: Positive\nNOTE:"
 
 
 @pytest.mark.parametrize("font", ["Courier", "Times-Roman"])

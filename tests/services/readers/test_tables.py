@@ -58,6 +58,10 @@ def test_a_row_whose_diagnosis_is_empty_needs_review(records_of):
     assert not any(each.doubts for each in records_of("a.csv", content, text_columns=["specimen", "comment"]))
 
 
+def test_a_row_with_a_comment_and_no_text_needs_review(records_of):
+    assert records_of("a.csv", "id,text,comment\n1,,Sent out.\n")[0].doubts == ("no_diagnosis",)
+
+
 def test_a_label_beside_the_whole_text_is_not_read(records_of):
     assert records_of("a.csv", "diagnosis,report_text\nlabel,Colon\n")[0].text == "Colon"
 
