@@ -178,6 +178,7 @@ class _ReportReader:
         is_restated = narrative.get("status") == "generated" and (assembly.documents or assembly.entries)
         if narrative.get("status") != "empty" and not is_restated:
             self._narrate(report)
+            report = {name: value for name, value in report.items() if name != "text"}
         self._take_notes(report)
         assembly.points_elsewhere |= bool(report.get("media") or report.get("composition"))
         for name, each in self._contained.items():

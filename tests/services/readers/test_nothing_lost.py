@@ -107,6 +107,11 @@ DOUBTED = {
     "missing observation": fhir(result=refer("Observation/elsewhere")),
     "link": fhir(presentedForm=[{"url": "Binary/elsewhere"}]),
     "extension": fhir(extension=[{"url": "addendum", "valueString": CANCER}]),
+    "generated narrative": fhir(
+        observation("o", "22637-3", valueString=BENIGN),
+        result=refer("Observation/o"),
+        text={"status": "generated", "div": f"<div>{CANCER}</div>"},
+    ),
     "bare code": observed(valueCodeableConcept={"coding": [{"code": "9650/3"}]}),
     "unlinked observation": fhir(observation("o", "22637-3", valueString=CANCER)),
     "unlinked contained observation": fhir(contained=[observation("o", "22637-3", valueString=CANCER)]),
