@@ -25,9 +25,10 @@ demo: $(RUNTIME) ## Code the examples through the real services
 test: $(DEVELOPMENT) tools ## Run the tests
 	$(BIN)/pytest $(TESTS)
 
-lint: $(DEVELOPMENT) ## Check style and types
+lint: $(DEVELOPMENT) ## Check style, types and the direction of imports
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 protos: $(DEVELOPMENT) ## Regenerate the Python messages from protos/
@@ -54,9 +55,11 @@ bench: $(DEVELOPMENT) ## Check the speed targets beside the peers, on REPORTS=FI
 	@command -v redis-server >/dev/null || $(MAKE) tools
 	$(BIN)/python -m benchmarks.speed $(REPORTS) $(OPTIONS)
 
-bench-load: $(DEVELOPMENT) tools ## Measure the services under overload and while processes are killed
+bench-load: $(DEVELOPMENT) tools ## Measure the services under overload, over HTTP, and while processes are killed
 	$(BIN)/python -m benchmarks.load $(REPORTS)
 	$(BIN)/python -m benchmarks.faults $(REPORTS)
+	$(BIN)/python -m benchmarks.transports $(REPORTS)
+	$(BIN)/python -m benchmarks.memory
 
 constraints: $(DEVELOPMENT) ## Pin the versions that are installed now
 	$(BIN)/python scripts/pin_versions.py > constraints.txt

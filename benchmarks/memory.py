@@ -5,8 +5,9 @@ import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from functools import partial
+from http.client import HTTPConnection
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,12 @@ from benchmarks.workload import conclude
 from benchmarks.wrappers import hl7_message
 from pathcoder.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES, MAX_TEXT_BYTES
 from pathcoder.v1.gateway_pb2 import CodeReportRequest, Payload
-from scripts.processes import Service, gateway, wait_until
+from scripts.processes import HOST, Service, gateway, wait_until
 
 _LIMIT_MEGABYTES = 1000
 _STREAMS, _CALLS = 32, 64
-# Given a gateway's address, and how long calls may take.
-Load = Callable[[str, float], None]
+# Given a gateway, and how long calls may take.
+Load = Callable[[Service, float], None]
 
 
 def megabytes(service: Service, measure: str) -> float:
@@ -54,9 +55,9 @@ def many_segments() -> bytes:
     return payload(hl7_message("1", "Colon: carcinoma.") + "ZZZ|\r" * 3_000_000)
 
 
-def unary_calls(messages: list[bytes], address: str, seconds: float) -> None:
+def unary_calls(messages: list[bytes], front: Service, seconds: float) -> None:
     def call(message: bytes) -> None:
-        with _channel(address) as channel:
+        with _channel(front.address) as channel:
             method: Any = channel.unary_unary("/pathcoder.v1.Gateway/CodeReport")
             method.future(message, timeout=seconds).code()
 
@@ -64,18 +65,30 @@ def unary_calls(messages: list[bytes], address: str, seconds: float) -> None:
         list(pool.map(call, messages))
 
 
-def unread_streams(message: bytes, count: int, address: str, seconds: float) -> None:
+def unread_streams(message: bytes, count: int, front: Service, seconds: float) -> None:
     with ExitStack() as stack:
         for _ in range(count):
-            method: Any = stack.enter_context(_channel(address)).stream_stream("/pathcoder.v1.Gateway/CodeReports")
+            method: Any = stack.enter_context(_channel(front.address)).stream_stream(
+                "/pathcoder.v1.Gateway/CodeReports"
+            )
             stack.callback(method(repeat(message)).cancel)
         time.sleep(seconds)
 
 
-def every_place_full(message: bytes, address: str, seconds: float) -> None:
+def http_calls(body: bytes, front: Service, seconds: float) -> None:
+    def call(_: int) -> None:
+        with closing(HTTPConnection(HOST, front.http_port, timeout=seconds)) as connection, suppress(OSError):
+            connection.request("POST", "/v1/reports?return_text=true", body, {"Content-Type": "application/hl7-v2"})
+            connection.getresponse()
+
+    with ThreadPoolExecutor(_CALLS) as pool:
+        list(pool.map(call, range(_CALLS)))
+
+
+def every_place_full(message: bytes, front: Service, seconds: float) -> None:
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(unread_streams, message, _STREAMS, address, seconds)
-        unary_calls([message] * _CALLS, address, seconds)
+        pool.submit(unread_streams, message, _STREAMS, front, seconds)
+        unary_calls([message] * _CALLS, front, seconds)
 
 
 def _channel(address: str) -> grpc.Channel:
@@ -91,6 +104,9 @@ def main(seconds: float, workers: int) -> None:
     loads: dict[str, Load] = {
         f"{_CALLS} calls with 1 MB of punctuation": partial(unary_calls, list(map(punctuation, range(_CALLS)))),
         "8 unread streams of 15 MB payloads": partial(unread_streams, long_messages(), 8),
+        f"{_CALLS} HTTP calls with 15 MB of HL7": partial(
+            http_calls, CodeReportRequest.FromString(long_messages()).payload.content
+        ),
         f"{full} reports": partial(every_place_full, long_messages()),
         f"{full} small JSON values": partial(every_place_full, many_values()),
         f"{full} empty HL7 segments": partial(every_place_full, many_segments()),
@@ -102,7 +118,7 @@ def main(seconds: float, workers: int) -> None:
             Service("coder") as coder,
             gateway(extractor=[extractor], coder=[coder]) as front,
         ):
-            load(front.ready().address, seconds)
+            load(front.ready(), seconds)
             services = {"gateway": front, "extractor": extractor, "coder": coder}
             for service in services.values():
                 wait_until(partial(_is_quiet, service))

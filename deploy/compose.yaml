@@ -39,7 +39,7 @@ services:
     build: {context: .., dockerfile: deploy/Dockerfile}
     command: [serve, gateway]
     networks: [inner, outer]
-    ports: ["${GATEWAY_HOST:-127.0.0.1}:50051:50051"]
+    ports: ["${GATEWAY_HOST:-127.0.0.1}:50051:50051", "${GATEWAY_HOST:-127.0.0.1}:8443:8443"]
     depends_on: [extractor, coder, aspirate, redis]
     environment:
       <<: *tls
@@ -90,7 +90,14 @@ services:
     ports: ["127.0.0.1:3000:3000"]
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run deploy/make-secrets.sh first}
+      # Grafana calls home unless it is told not to.
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
     volumes: ["./grafana/provisioning:/etc/grafana/provisioning:ro", "./grafana/dashboards:/etc/dashboards:ro"]
 
 networks:

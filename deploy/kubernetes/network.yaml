@@ -20,7 +20,7 @@ spec:
   ingress:
     - from:
         - namespaceSelector: {matchLabels: {pathcoder-client: "true"}}
-      ports: [{port: 50051}]
+      ports: [{port: 50051}, {port: 8443}]
   egress:
     - to:
         - podSelector: {}

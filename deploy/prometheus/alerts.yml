@@ -80,3 +80,14 @@ groups:
         for: 1h
         labels: {severity: warning}
         annotations: {summary: "The share of reports with no tumour has moved by over 15 points."}
+      - alert: PathcoderCaseFindingDrift
+        expr: >-
+          abs(
+            sum by (case_finding) (increase(pathcoder_case_findings_total[1d]))
+            / scalar(sum(increase(pathcoder_case_findings_total[1d])))
+            - sum by (case_finding) (increase(pathcoder_case_findings_total[7d] offset 1d))
+            / scalar(sum(increase(pathcoder_case_findings_total[7d] offset 1d)))
+          ) > 0.15 and on () sum(increase(pathcoder_case_findings_total[1d])) > 200
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: "The share of {{ $labels.case_finding }} reports has moved by over 15 points."}

@@ -28,6 +28,22 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "The share of reports with no tumour has moved by over 15 points."}
 
+  - name: a feed in which every report has become unsure
+    interval: 1h
+    input_series:
+      - {series: 'pathcoder_case_findings_total{case_finding="unsure"}', values: "0+10x72 820+100x23"}
+      - {series: 'pathcoder_case_findings_total{case_finding="reportable"}', values: "0+10x72 720x23"}
+      - {series: 'pathcoder_case_findings_total{case_finding="not_reportable"}', values: "0+80x72 5760x23"}
+    alert_rule_test:
+      - {eval_time: 70h, alertname: PathcoderCaseFindingDrift}
+      - eval_time: 95h
+        alertname: PathcoderCaseFindingDrift
+        exp_alerts:
+          - exp_labels: {case_finding: unsure, severity: warning}
+            exp_annotations: {summary: "The share of unsure reports has moved by over 15 points."}
+          - exp_labels: {case_finding: not_reportable, severity: warning}
+            exp_annotations: {summary: "The share of not_reportable reports has moved by over 15 points."}
+
   - name: fp16 beside int8, as with the GPU overlay, and then a roll that stalls
     interval: 1m
     input_series:

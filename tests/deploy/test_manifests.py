@@ -51,3 +51,14 @@ def test_kubernetes_manifests_build_and_fit_together(root, secrets, tool, variab
 
 def test_the_protos_are_lint_clean(root, tool):
     assert tool("buf", "lint", root / "protos") == ""
+
+
+def test_the_images_http_port_reaches_callers(root, secrets, tool):
+    (port,) = map(int, re.findall(r"PATHCODER_HTTP_PORT=(\d+)", (root / "deploy/Dockerfile").read_text()))
+    compose = json.loads(tool("docker-compose", "-f", secrets / "compose.yaml", "config", "--format", "json"))
+    built = yaml.safe_load_all(tool("kubectl", "kustomize", root / "deploy/kubernetes"))
+    gateway = {each["kind"]: each["spec"] for each in built if each["metadata"]["name"] == "pathcoder-gateway"}
+
+    assert port in [each["target"] for each in compose["services"]["gateway"]["ports"]]
+    assert {"name": "https", "port": port} in gateway["Service"]["ports"]
+    assert {"port": port} in gateway["NetworkPolicy"]["ingress"][0]["ports"]

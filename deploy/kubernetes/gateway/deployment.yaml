@@ -20,5 +20,7 @@ spec:
             - name: REDIS_PASSWORD
               valueFrom: {secretKeyRef: {name: pathcoder-tokens, key: REDIS_PASSWORD}}
             - {name: PATHCODER_REDIS, value: "rediss://:$(REDIS_PASSWORD)@pathcoder-redis:6379?ssl_ca_certs=/tls/ca.crt"}
+          ports:
+            - {name: https, containerPort: 8443}
           # Losing the aspirate service must not stop the coding of reports.
           readinessProbe: {grpc: {port: 50050, service: reports}}

@@ -8,4 +8,6 @@ labels:
 patches:
   - path: deployment.yaml
   - target: {kind: Service}
-    patch: '[{"op": "remove", "path": "/spec/clusterIP"}]'
+    patch: |-
+      - {op: remove, path: /spec/clusterIP}
+      - {op: add, path: /spec/ports/-, value: {name: https, port: 8443}}
