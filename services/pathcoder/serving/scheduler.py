@@ -18,7 +18,7 @@ from pathcoder.timing import stage
 _Result = TypeVar("_Result")
 # While both lanes wait, bulk work gets one turn in this many.
 _BULK_EVERY = 5
-# A model takes about 200 times a text's size in memory, so two of the longest reports are computed at once, at most.
+# A model takes up to 300 times a text's size in memory, so two of the longest reports are computed at once, at most.
 _COMPUTING_BYTES = MAX_TEXT_BYTES * 5 // 4
 _ALLOWANCE_BYTES = 16 << 10
 
