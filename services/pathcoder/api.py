@@ -10,6 +10,7 @@ from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.limits import MAX_ID_CHARS, check_text, encodable
 from pathcoder.readers import Record
+from pathcoder.registry import Codes
 from pathcoder.reports.doubts import add_doubts, is_bare_cancellation
 from pathcoder.serving.engine import Engine
 from pathcoder.serving.local import LocalEngine
@@ -35,15 +36,28 @@ class Client:
         self._engine = engine
 
     def code(
-        self, report: Input, *, findings: Sequence[str] = (), review_threshold: float | None = None
+        self,
+        report: Input,
+        *,
+        findings: Sequence[str] = (),
+        review_threshold: float | None = None,
+        reportable_codes: Sequence[Codes] = (),
     ) -> CodeReportResponse:
-        """Find a report's tumours and code them. `findings` names those to fill; by default, all."""
-        return self._one(CODE, report, findings=findings, review_threshold=review_threshold)
+        """Find a report's tumours and code them. `findings` names those to fill; by default, all.
+
+        `reportable_codes`, from `registry.read_reportable_codes`, are what a registry collects beyond SEER's list.
+        """
+        return self._one(CODE, report, reportable_codes, findings=findings, review_threshold=review_threshold)
 
     def code_many(
-        self, reports: Iterable[Input], *, findings: Sequence[str] = (), review_threshold: float | None = None
+        self,
+        reports: Iterable[Input],
+        *,
+        findings: Sequence[str] = (),
+        review_threshold: float | None = None,
+        reportable_codes: Sequence[Codes] = (),
     ) -> Iterator[CodeReportResponse]:
-        return self._many(CODE, reports, findings=findings, review_threshold=review_threshold)
+        return self._many(CODE, reports, reportable_codes, findings=findings, review_threshold=review_threshold)
 
     def ask(self, question: str, report: Input) -> AskQuestionResponse:
         """Answer a question about the main tumour with a phrase of the report. `answer` is unset if there is none."""
@@ -82,17 +96,19 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _one(self, task: Task[Request, Response], given: Input, **options: Any) -> Response:
+    def _one(self, task: Task[Request, Response], given: Input, also: Sequence[Codes] = (), **options: Any) -> Response:
         record = _record(given, "")
         if task is CODE and is_bare_cancellation(record):
-            return next(self._many(task, [record], **options))
+            return next(self._many(task, [record], also, **options))
         response = self._engine.call(task, _request(task, record, options))
         if response.HasField("error"):
             raise from_status(response.error.code, response.error.message)
-        add_doubts(record, response)
+        add_doubts(record, response, also)
         return response
 
-    def _many(self, task: Task[Request, Response], inputs: Iterable[Input], **options: Any) -> Iterator[Response]:
+    def _many(
+        self, task: Task[Request, Response], inputs: Iterable[Input], also: Sequence[Codes] = (), **options: Any
+    ) -> Iterator[Response]:
         if isinstance(inputs, str):
             raise TypeError("expected several texts, not one string")
         with closing(self._engine.open(task)) as stream:
@@ -102,7 +118,7 @@ class Client:
             def oldest() -> Response:
                 record, refusal = pending.popleft()
                 response = refusal or stream.receive()
-                add_doubts(record, response)
+                add_doubts(record, response, also)
                 return response
 
             for number, given in enumerate(inputs, 1):

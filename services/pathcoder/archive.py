@@ -21,10 +21,13 @@ from pathcoder.readers import Record, read
 from pathcoder.readers.columns import row_record
 from pathcoder.readers.files import walk
 from pathcoder.readers.source import Options
+from pathcoder.registry import Codes
 from pathcoder.writers.jsonl import as_json
-from pathcoder.writers.results import outcome, paired
+from pathcoder.writers.results import outcome
 
 SUCCESS = "_SUCCESS"
+# All that decides a result. The patient's identifiers stay out of the object store.
+_CODED_FIELDS = ("id", "text", "error", "doubts", "status", "collection_date")
 _BATCH_ROWS = 64
 # A few hundred reports: what a coder takes at a time, and what is done again if it dies.
 _BLOCK_BYTES = 1 << 20
@@ -32,7 +35,12 @@ _ROWS_PER_FILE = 10_000
 
 
 def code_archive(
-    paths: Sequence[str], output: Path, options: Options, models: Path | None = None, workers: int | None = None
+    paths: Sequence[str],
+    output: Path,
+    options: Options,
+    models: Path | None = None,
+    workers: int | None = None,
+    reportable_codes: Sequence[Codes] = (),
 ) -> Counter[str]:
     """Write JSON Lines files into the folder `output`, in no order, and count the outcomes.
 
@@ -54,7 +62,7 @@ def code_archive(
     )
     results = records.map_batches(
         _Coder,
-        fn_constructor_args=[models and models.absolute()],
+        fn_constructor_args=[models and models.absolute(), reportable_codes],
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers),
         batch_size=None,
         batch_format="pyarrow",
@@ -72,7 +80,7 @@ def _read_files(listing: pa.Table, options: Options) -> Iterator[pa.Table]:
             _parquet_records(path, options) if path.lower().endswith(".parquet") else read(path, **asdict(options))
         )
         while batch := list(islice(records, _BATCH_ROWS)):
-            rows = ([each.id, each.text, each.error, each.doubts, each.status] for each in batch)
+            rows = ({name: getattr(each, name) for name in _CODED_FIELDS} for each in batch)
             yield pa.table({"record": list(map(json.dumps, rows))})
 
 
@@ -94,16 +102,13 @@ def _text(value: object) -> str:
 
 
 class _Coder:
-    def __init__(self, models: Path | None) -> None:
+    def __init__(self, models: Path | None, reportable_codes: Sequence[Codes]) -> None:
         os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-        self._client = load(models, workers=1)
+        self._code = partial(load(models, workers=1).code_many, reportable_codes=reportable_codes)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         rows = map(json.loads, batch["record"].to_pylist())
-        records = (
-            Record(id, text, error, doubts=tuple(doubts), status=status) for id, text, error, doubts, status in rows
-        )
-        responses = [response for _, response in paired(self._client.code_many, records)]
+        responses = list(self._code(Record(**row | {"doubts": tuple(row["doubts"])}) for row in rows))
         return pa.table(
             {"line": [json.dumps(as_json(each)) for each in responses], "outcome": list(map(outcome, responses))}
         )

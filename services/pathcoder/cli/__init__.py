@@ -22,6 +22,7 @@ class _Mount(NamedTuple):
 
 _COMMANDS = {
     "code": _Mount("pathcoder.cli.code:code", "Code pathology reports to ICD-O-3."),
+    "patients": _Mount("pathcoder.cli.patients:patients", "Link reports into patients and their primaries."),
     "ask": _Mount("pathcoder.cli.ask:ask", "Answer a question about each report."),
     "aspirate": _Mount("pathcoder.cli.aspirate:aspirate", "Label bone-marrow aspirate synopses."),
     "archive": _Mount("pathcoder.cli.archive:archive", "Code a large archive on a Ray cluster.", "ray"),

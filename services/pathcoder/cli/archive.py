@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from unittest import mock
@@ -10,9 +10,10 @@ from unittest import mock
 import click
 
 from pathcoder.bundle import Bundle
-from pathcoder.cli import batch, options
+from pathcoder.cli import batch, code, options
 from pathcoder.errors import InputError, UnavailableError
 from pathcoder.readers.source import Options
+from pathcoder.registry import Codes
 
 
 @click.command()
@@ -24,6 +25,8 @@ from pathcoder.readers.source import Options
 @batch.encoding
 @batch.text_columns
 @batch.id_column
+@batch.date_order
+@code.reportable_codes
 @options.models
 @options.workers
 def archive(
@@ -33,6 +36,8 @@ def archive(
     encoding: str | None,
     text_columns: tuple[str, ...],
     id_column: str | None,
+    date_order: str | None,
+    reportable_codes: Sequence[Codes],
     models: Path | None,
     workers: int | None,
 ) -> None:
@@ -41,7 +46,7 @@ def archive(
     A FILE is Parquet, anything that `pathcoder code` reads, or a folder of them. Every node must see the files, the
     output folder and the models at the same paths.
     """
-    reading = Options(encoding, text_columns, id_column)
+    reading = Options(encoding, text_columns, id_column, date_order)
     # A fault is clearer here than from a worker.
     Bundle(models)
     try:
@@ -53,7 +58,7 @@ def archive(
     with redirect_stdout(sys.stderr), _cluster(ray_address, workers):
         from pathcoder.archive import code_archive
 
-        tally = code_archive(files, output, reading, models, workers)
+        tally = code_archive(files, output, reading, models, workers, reportable_codes)
     batch.conclude(tally, batch.CODING_OUTCOMES)
 
 

@@ -1,9 +1,9 @@
-"""From files to written results, for `code`, `ask` and `aspirate`."""
+"""From files to written results, for `code`, `patients`, `ask` and `aspirate`."""
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, fields
 from functools import wraps
 from pathlib import Path
@@ -12,14 +12,14 @@ from typing import Any
 import click
 
 from pathcoder.cli.options import Command, stacked
-from pathcoder.cli.output import opened_output
+from pathcoder.cli.output import Output, opened_output
 from pathcoder.cli.progress import Progress, progress_bar
 from pathcoder.readers import Record, read
 from pathcoder.readers.files import walk
 from pathcoder.readers.kinds import READERS
 from pathcoder.readers.source import DATE_ORDERS
 from pathcoder.writers import FORMATS, REGISTRY_FORMATS, format_named
-from pathcoder.writers.results import Answerer, outcome, paired
+from pathcoder.writers.results import Answerer, Result, outcome, paired
 from pathcoder.writers.table import printable
 
 __all__ = ["CODING_OUTCOMES", "Batch", "conclude", "date_order", "encoding", "id_column", "text_columns", "with_batch"]
@@ -57,8 +57,10 @@ class Batch:
     date_order: str | None
     output_format: str
     output: Path | None
-    resume: bool
-    include_text: bool
+    # Whether each result is written as it comes. The two after it are only for such a job.
+    streams: bool
+    resume: bool = False
+    include_text: bool = False
 
     def read(self, *paths: str, **options: Any) -> Iterator[Record]:
         options |= {"text_columns": self.text_columns, "id_column": self.id_column, "date_order": self.date_order}
@@ -72,29 +74,37 @@ class Batch:
     def run(self, answer: Answerer, outcomes: Sequence[str]) -> None:
         """Write a result for every record, then count the `outcomes`. The exit status is 1 if any failed."""
         chosen = format_named(self.output_format)
-        # Results on the terminal show progress themselves.
-        shows_bar = sys.stderr.isatty() and bool(self.output or not (sys.stdout and sys.stdout.isatty()))
-        with (
-            opened_output(self.output, self._job(), resume=self.resume) as output,
-            progress_bar(walk(self.files, self.output)) if shows_bar else nullcontext(Progress()) as progress,
-        ):
-            records = self.read(
-                *self.files, input_format=self.input_format, skip=self.output, on_bytes=progress.on_bytes
-            )
-            for record, response in paired(answer, output.remaining(records)):
+        with self.opened() as output, closing(self.results(answer, output)) as results:
+            for record, response in results:
                 if self.include_text:
                     response.text = record.text.encode(errors="replace").decode()
-                if response.HasField("error") and (self.output or self.output_format in REGISTRY_FORMATS):
-                    place = "" if record.error else f"{record.place}: "
-                    print(printable(f"Failed: {place}{response.error.message}"), file=sys.stderr)
                 output.add(record, outcome(response), chosen.render(record, response, output.tally.total()))
-                progress.on_results(output.tally.total())
             output.finish(chosen.closing)
         conclude(
             output.tally,
             outcomes,
             quiet=output.tally.total() == 1 and self.output_format == "table" and not self.output,
         )
+
+    def opened(self) -> AbstractContextManager[Output]:
+        return opened_output(self.output, self._job(), resume=self.resume)
+
+    def results(self, answer: Answerer, output: Output) -> Generator[Result, None, None]:
+        """Those that `output` lacks, with a progress bar, and with each failure named."""
+        # Results on the terminal show progress themselves.
+        are_shown = self.streams and not self.output and sys.stdout and sys.stdout.isatty()
+        shows_bar = sys.stderr.isatty() and not are_shown
+        with progress_bar(walk(self.files, self.output)) if shows_bar else nullcontext(Progress()) as progress:
+            records = self.read(
+                *self.files, input_format=self.input_format, skip=self.output, on_bytes=progress.on_bytes
+            )
+            for count, (record, response) in enumerate(paired(answer, output.remaining(records)), output.tally.total()):
+                is_named = self.streams and not self.output and self.output_format not in REGISTRY_FORMATS
+                if response.HasField("error") and not is_named:
+                    place = "" if record.error else f"{record.place}: "
+                    print(printable(f"Failed: {place}{response.error.message}"), file=sys.stderr)
+                yield record, response
+                progress.on_results(count + 1)
 
     def _job(self) -> str:
         context = click.get_current_context()
@@ -116,10 +126,10 @@ def conclude(tally: Counter[str], outcomes: Sequence[str], *, quiet: bool = Fals
         sys.exit(1)
 
 
-def with_batch(formats: Sequence[str] = FORMATS) -> Callable[[Command], Command]:
+def with_batch(formats: Sequence[str] = FORMATS, *, streams: bool = True) -> Callable[[Command], Command]:
     """Add FILE... and the options of input and output, and pass the command a `batch` for them."""
     declared = [
-        click.argument("files", nargs=-1, required=True, metavar="FILE..."),
+        click.argument("files", nargs=-1, required=streams, metavar="FILE..." if streams else "[FILE...]"),
         click.option("--input-format", type=click.Choice(list(READERS)), help="[default: told by content and name]"),
         encoding,
         text_columns,
@@ -129,6 +139,8 @@ def with_batch(formats: Sequence[str] = FORMATS) -> Callable[[Command], Command]
             "--format", "output_format", type=click.Choice(formats), help="[default: table, or by -o's suffix]"
         ),
         click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file."),
+    ]
+    streaming = [
         click.option("--resume", is_flag=True, help="Take up the job that was writing to -o's file."),
         click.option("--include-text", is_flag=True, help="Add the text that offsets count in to the JSON Lines."),
     ]
@@ -136,15 +148,15 @@ def with_batch(formats: Sequence[str] = FORMATS) -> Callable[[Command], Command]
     def decorate(command: Command) -> Command:
         @wraps(command)
         def run(**options: Any) -> None:
-            given = {each.name: options.pop(each.name) for each in fields(Batch)}
+            given = {each.name: options.pop(each.name) for each in fields(Batch) if each.name in options}
             if given["output"] == Path("-"):
                 given["output"] = None
             given["output_format"] = given["output_format"] or _format_for(given["output"], formats)
-            batch = Batch(**given)
+            batch = Batch(**given, streams=streams)
             _check(batch)
             command(batch=batch, **options)
 
-        return stacked(*declared)(run)
+        return stacked(*declared, *streaming * streams)(run)
 
     return decorate
 

@@ -34,6 +34,11 @@ class Output:
         self._write(text)
         self.tally[outcome] += 1
 
+    def write_whole(self, pieces: Iterable[str]) -> None:
+        """For output that follows from all the records together, and so cannot be taken up again."""
+        for each in pieces:
+            self._write(each)
+
     def finish(self, closing: str) -> None:
         if self.tally:
             self._write(closing)

@@ -1,7 +1,11 @@
 """The policy on review for what a reader knows of a record, and the models cannot see in its text."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
+from pathcoder.dates import iso_date
+from pathcoder.registry import Codes
+from pathcoder.reports.specimen_year import rejudge
 from pathcoder.v1.gateway_pb2 import AskQuestionResponse, CodeReportResponse, LabelSynopsisResponse
 
 CANCELLED_REPORT = "cancelled_report"
@@ -18,6 +22,8 @@ class Read(Protocol):
     def doubts(self) -> tuple[str, ...]: ...
     @property
     def status(self) -> str: ...
+    @property
+    def collection_date(self) -> str: ...
 
 
 def is_bare_cancellation(record: Read) -> bool:
@@ -25,7 +31,9 @@ def is_bare_cancellation(record: Read) -> bool:
     return record.status == "cancelled" and not record.error and not record.text.strip()
 
 
-def add_doubts(record: Read, response: CodeReportResponse | AskQuestionResponse | LabelSynopsisResponse) -> None:
+def add_doubts(
+    record: Read, response: CodeReportResponse | AskQuestionResponse | LabelSynopsisResponse, also: Sequence[Codes] = ()
+) -> None:
     """What was read only in part, is not yet signed out or was withdrawn needs review, however sure the model is."""
     if isinstance(response, AskQuestionResponse):
         return
@@ -35,6 +43,7 @@ def add_doubts(record: Read, response: CodeReportResponse | AskQuestionResponse 
         response.review_reasons.extend([each for each in doubts if each not in response.review_reasons])
     if isinstance(response, CodeReportResponse):
         response.report_status = record.status
+        rejudge(response, iso_date(record.collection_date), also)
         if is_bare_cancellation(record):
             response.ClearField("error")
             response.case_finding = "unsure"

@@ -69,7 +69,19 @@ class Answer:
             labels = [Label(name=name, probability=1) for name in self.labels]
             return LabelSynopsisResponse(id=said.id, model_version=version, labels=labels)
         tumors = [_message(each, text) for each in self.tumors]
-        return CodeReportResponse(id=said.id, model_version=version, confidence=1, tumors=tumors)
+        is_case = any(each.reportable == "yes" for each in tumors)
+        is_known = not is_case and said.case_finding == "known_cancer"
+        return CodeReportResponse(
+            id=said.id,
+            model_version=version,
+            confidence=1,
+            tumors=tumors,
+            case_finding="reportable" if is_case else "known_cancer" if is_known else "not_reportable",
+            case_finding_confidence=1,
+            known_cancers=said.known_cancers if is_known else (),
+            procedure=said.procedure,
+            report_status=said.report_status,
+        )
 
 
 def _suggested(tumor: Tumor, place: int) -> TumorAnswer:

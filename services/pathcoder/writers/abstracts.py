@@ -8,6 +8,7 @@ from pathcoder.registry import Tumor
 
 # When a specimen was taken, as a registry counts it. A value of no known phase has "".
 CLINICAL, PATHOLOGICAL, POST_THERAPY, RECURRENCE = "clinical", "pathological", "post_therapy", "recurrence"
+RESECTED = (PATHOLOGICAL, POST_THERAPY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,8 @@ class Report:
     # Empty where it needs no review.
     review_reasons: tuple[str, ...]
     model_version: str
+    # Of the text, however it is spaced. It tells two versions apart.
+    digest: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,8 +83,7 @@ class Primary:
 
     @property
     def tumor(self) -> Tumor:
-        side, date = self.laterality, self.date_of_diagnosis
-        return Tumor(self.site.value, self.histology.value, side.value if side else None, date.value if date else None)
+        return tumor_of(self.site, self.histology, self.laterality, self.date_of_diagnosis)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,3 +110,11 @@ class Abstract:
     @property
     def needs_review(self) -> bool:
         return bool(self.review_reasons)
+
+
+def tumor_of(site: Value, histology: Value, side: Value | None, date: Value | None) -> Tumor:
+    return Tumor(site.value, histology.value, side.value if side else None, date.value if date else None)
+
+
+def has_address(patient: Patient) -> bool:
+    return bool(patient.street or patient.city or patient.state or patient.postal_code)

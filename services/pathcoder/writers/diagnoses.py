@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pathcoder import registry
@@ -36,6 +36,7 @@ class Diagnosis:
     histology: Value
     laterality: Value | None
     findings: Mapping[str, Value]
+    tumor: registry.Tumor
 
     @property
     def phase(self) -> str:
@@ -45,11 +46,6 @@ class Diagnosis:
     def review_reasons(self) -> tuple[str, ...]:
         is_open = self.role != KNOWN_CANCER and self.reportable not in ("yes", "no")
         return self.report.review_reasons or (REPORTABILITY_UNKNOWN,) * is_open
-
-    @property
-    def tumor(self) -> registry.Tumor:
-        side = self.laterality.value if self.laterality else None
-        return registry.Tumor(self.site.value, self.histology.value, side, self.report.date)
 
     def alone(self) -> Primary:
         """As a primary that has no other report."""
@@ -86,6 +82,7 @@ def report_of(record: Record, response: CodeReportResponse) -> Report:
         procedure=response.procedure,
         review_reasons=("failed_report",) if has_failed else reasons,
         model_version=response.model_version,
+        digest=hashlib.sha256(" ".join(record.text.split()).encode(errors="replace")).hexdigest(),
     )
 
 
@@ -97,7 +94,7 @@ def diagnoses_of(record: Record, response: CodeReportResponse, report: Report) -
         yield _diagnosis(record, report, tumor, KNOWN_CANCER)
 
 
-def is_cleared(report: Report, diagnoses: list[Diagnosis]) -> bool:
+def is_cleared(report: Report, diagnoses: Sequence[Diagnosis]) -> bool:
     """Whether a registry need never see the report. A result from before case finding is judged by its tumours."""
     if report.status or report.review_reasons or any(each.reportable != "no" for each in diagnoses):
         return False
@@ -116,7 +113,7 @@ def _diagnosis(record: Record, report: Report, tumor: Tumor, role: str) -> Diagn
     code = registry.reportability(registry.Tumor(site.code, histology.code, date=report.date)).histology
     stated = {name: each.value for name, each in tumor.findings.items()}
     side = stated.get("laterality")
-    names = (record.patient.facility, record.patient.record_number, record.given_id, record.text)
+    names = (record.patient.facility, record.patient.record_number, report.id, report.digest)
     key = hashlib.sha256(ascii((*names, report.date, site.code, histology.code, side)).encode()).hexdigest()[:20]
     return Diagnosis(
         key,
@@ -132,6 +129,7 @@ def _diagnosis(record: Record, report: Report, tumor: Tumor, role: str) -> Diagn
             if name in stated and (role != METASTASIS or declared.naaccr.get("of_metastasis"))
             if (spelled := declared.spelled(stated[name]))
         },
+        registry.Tumor(site.code, code, side, report.date),
     )
 
 

@@ -75,17 +75,17 @@ def _report_entries(record: Record, response: CodeReportResponse, seed: str) -> 
 
 
 def _abstract_entries(abstract: Abstract) -> Iterator[Entry]:
-    reasons = {report: report.review_reasons for each in abstract.primaries for report in each.reports}
+    cancers = [*abstract.primaries, *(each.cancer for each in abstract.unplaced if each.cancer)]
+    reasons = {report: report.review_reasons for each in cancers for report in each.reports}
     reasons |= {each.report: each.review_reasons for each in abstract.unplaced}
     patient = abstract.patient
-    keys = [member.key for each in abstract.primaries for member in each.members]
-    seed = url(patient, list(reasons), keys)
+    seed = url(patient, list(reasons))
     subject = {"reference": seed}
     yield seed, _patient(patient)
     urls = {report: url(seed, "report", place) for place, report in enumerate(reasons)}
     for report, name in urls.items():
         yield name, _diagnostic_report(report, subject, reasons[report], "")
-    for place, each in enumerate((*abstract.primaries, *filter(None, (each.cancer for each in abstract.unplaced)))):
+    for place, each in enumerate(cancers):
         yield from primary_entries(each, subject, urls, f"{seed}/{place}")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pathcoder.dates import iso_date
 from pathcoder.readers import Patient
-from pathcoder.writers.abstracts import Report
+from pathcoder.writers.abstracts import Report, has_address
 from pathcoder.writers.demographics import demographic_code
 from pathcoder.writers.table import printable
 
@@ -42,7 +42,7 @@ class Identifiers:
         patient = reports[0].patient
         self._add("medicalRecordNumber", patient.record_number, ".{,15}")
         self._add("reportingFacility", patient.facility, ".{,10}")
-        self._add_address("addrAtDx", next((each.patient for each in reports if _has_address(each.patient)), patient))
+        self._add_address("addrAtDx", next((each.patient for each in reports if has_address(each.patient)), patient))
         numbers = list({each.id: each for each in reports}.values())
         ranked = dict.fromkeys(each.id for each in (reports[0], *preferred, *numbers))
         chosen = list(ranked)[:_REPORT_SLOTS]
@@ -76,7 +76,3 @@ class Identifiers:
             self.items[item] = spelled
         elif given.strip():
             self.remarks.append(f"{item} was given as {given}.")
-
-
-def _has_address(patient: Patient) -> bool:
-    return bool(patient.street or patient.city or patient.state or patient.postal_code)
