@@ -169,6 +169,13 @@ def test_the_three_grades_are_kept_apart(sampled, resected, expected):
     assert tuple(map(items.get, ("gradeClinical", "gradePathological", "gradePostTherapy"))) == expected
 
 
+def test_markers_are_from_before_treatment_and_invasion_from_any_time():
+    before = biopsy("2025-01-06", *LEFT, er="negative", lymphovascular_invasion="absent")
+    after = resection("2025-07-01", *LEFT, pT="ypT2", er="positive", lymphovascular_invasion="present")
+    items = coded(before, after)
+    assert (items["estrogenReceptorSummary"], items["lymphVascularInvasion"]) == ("0", "1")
+
+
 def test_the_in_situ_parts_markers_and_size_are_not_the_invasive_cancers():
     in_situ = biopsy("2025-01-06", "C50.4", "8500/2", "left", er="positive", size_mm="30")
     assert values(primaries(in_situ, resection("2025-02-01", *LEFT))[0]) == {}
