@@ -1,7 +1,7 @@
 """Sorts one patient's tumours into primaries."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pathcoder.patients import relations
 from pathcoder.patients.identity import identity
@@ -23,6 +23,7 @@ class Group:
     doubts: dict["Group", str] = field(default_factory=dict)
     # False for a metastasis or a known cancer whose primary is unclear.
     is_primary: bool = True
+    _kinds: set[tuple[str, str, Tumor]] = field(default_factory=set)
 
     @property
     def diagnoses(self) -> list[Diagnosis]:
@@ -41,7 +42,11 @@ class Group:
 
     def add(self, members: dict[int, tuple[Diagnosis, str]]) -> None:
         self.members |= members
-        self.tumor = identity(self.diagnoses).tumor
+        # A later tumour that repeats an earlier one changes nothing, so a long history stays quick.
+        kinds = {(it.role, it.phase, replace(it.tumor, date=None)) for it, _ in members.values()}
+        if len(members) > 1 or not kinds <= self._kinds or min(members) < max(self.members):
+            self._kinds |= kinds
+            self.tumor = identity(self.diagnoses).tumor
 
 
 def grouped(diagnoses: Sequence[Diagnosis], overrulings: Overrulings) -> list[Group]:
