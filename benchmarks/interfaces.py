@@ -19,7 +19,7 @@ from benchmarks.timing import seconds
 from benchmarks.training_jobs import training
 from benchmarks.workload import endless_reports, endless_synopses, report_files, spread
 from pathcoder import Record
-from pathcoder.review.answer import Kind
+from pathcoder.store.answer import Kind
 
 _GROUPS: dict[str, Callable[[Bench], Jobs]] = {
     each.__name__: each for each in (jobs.library, jobs.gateway, jobs.inputs, jobs.outputs, review, jobs.ray, training)

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.timing import Work, drain, run_command
 from benchmarks.wrappers import DOCUMENTS, WRAPPERS
 from pathcoder import Client, Record, connect
-from pathcoder.review.answer import Kind
+from pathcoder.store.answer import Kind
 from pathcoder.writers import FORMATS, REGISTRY_FORMATS
 from scripts.processes import Service
 

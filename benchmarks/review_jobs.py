@@ -12,9 +12,9 @@ from werkzeug.test import encode_multipart
 from benchmarks.jobs import Bench, Job, Jobs
 from benchmarks.timing import Work
 from pathcoder import Record
-from pathcoder.review.answer import KINDS, Kind
-from pathcoder.review.database import Database
-from pathcoder.review.store import Case, Store
+from pathcoder.store.answer import KINDS, Kind
+from pathcoder.store.database import Database
+from pathcoder.store.store import Case, Store
 from scripts.processes import ReviewPage, fetch, wait_until
 
 

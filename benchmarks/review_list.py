@@ -13,9 +13,9 @@ import pathcoder
 from benchmarks.timing import seconds
 from benchmarks.workload import EXAMPLES, conclude, endless_reports
 from pathcoder import Record
-from pathcoder.review.answer import Answer, Kind, Said
-from pathcoder.review.database import Database
-from pathcoder.review.store import Store
+from pathcoder.store.answer import Answer, Kind, Said
+from pathcoder.store.database import Database
+from pathcoder.store.store import Store
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
 from scripts.processes import ReviewPage, fetch
 

@@ -17,10 +17,10 @@ import click
 
 import pathcoder
 from benchmarks.workload import conclude
-from pathcoder.review.answer import Answer, TumorAnswer
-from pathcoder.review.database import Database
-from pathcoder.review.store import Store
-from pathcoder.review.worklist import WorkList
+from pathcoder.store.answer import Answer, TumorAnswer
+from pathcoder.store.database import Database
+from pathcoder.store.store import Store
+from pathcoder.store.worklist import WorkList
 from pathcoder_training.options import models_option
 from pathcoder_training.reports.agreement import Case
 from pathcoder_training.reports.labelled import LabelledReport, read_labelled

@@ -6,7 +6,7 @@ from benchmarks.jobs import Bench, Job, Jobs
 from benchmarks.timing import Work
 from pathcoder import Record
 from pathcoder.bundle import Bundle
-from pathcoder.review.answer import Answer, TumorAnswer
+from pathcoder.store.answer import Answer, TumorAnswer
 
 
 def training(bench: Bench) -> Jobs:

@@ -64,8 +64,8 @@ def patients(
 
 
 def _stored(path: Path, also: Sequence[Codes]) -> Iterator[Result]:
-    from pathcoder.review.database import Database
-    from pathcoder.review.store import Store
+    from pathcoder.store.database import Database
+    from pathcoder.store.store import Store
 
     store = Store(Database(path))
     for case in store.cases("report", decided=False):

@@ -17,13 +17,13 @@ from pathcoder.cli.batch import date_order, encoding, id_column, text_columns
 from pathcoder.cli.options import with_client
 from pathcoder.readers import read
 from pathcoder.readers.source import Options
-from pathcoder.review.answer import KINDS, Kind
 from pathcoder.review.app import MAX_UPLOAD_BYTES, Review
 from pathcoder.review.catalogue import Catalogue
-from pathcoder.review.database import Database
 from pathcoder.review.export import EXPORT_FORMATS, export
 from pathcoder.review.guard import Guard
-from pathcoder.review.store import Store
+from pathcoder.store.answer import KINDS, Kind
+from pathcoder.store.database import Database
+from pathcoder.store.store import Store
 from pathcoder.writers.table import printable
 
 _HOST = "127.0.0.1"

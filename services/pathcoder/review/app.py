@@ -17,17 +17,18 @@ from pathcoder.errors import InputError, PathcoderError
 from pathcoder.limits import MAX_TEXT_BYTES
 from pathcoder.readers import Record
 from pathcoder.readers.source import MEGABYTE, Options
-from pathcoder.review import highlights, worklist
-from pathcoder.review.answer import AXES, KINDS, Answer, Kind
+from pathcoder.review import highlights
 from pathcoder.review.catalogue import CODE_SHAPES, Catalogue
 from pathcoder.review.draft import FINDING_FIELDS, faults, read_draft
 from pathcoder.review.export import EXPORT_FORMATS, export
 from pathcoder.review.guard import HEADERS
 from pathcoder.review.loading import Loader
-from pathcoder.review.store import Case, ConflictError, MissingCaseError, Store
 from pathcoder.review.synopses import Synopses
 from pathcoder.review.uploads import read_uploads
-from pathcoder.review.worklist import Filter, WorkList
+from pathcoder.store import worklist
+from pathcoder.store.answer import AXES, KINDS, Answer, Kind
+from pathcoder.store.store import Case, ConflictError, MissingCaseError, Store
+from pathcoder.store.worklist import Filter, WorkList
 
 MAX_UPLOAD_BYTES = 256 * MEGABYTE
 _MAX_FILES = 1000

@@ -10,9 +10,9 @@ from pathcoder.marrow.labels import implied_by
 from pathcoder.phrase import Span
 from pathcoder.reports.primaries import Coded
 from pathcoder.reports.reportable import reportable
-from pathcoder.review.answer import AXES, Answer, TumorAnswer
 from pathcoder.review.catalogue import CODE_SHAPES, UNLISTED, Catalogue
-from pathcoder.review.store import Case
+from pathcoder.store.answer import AXES, Answer, TumorAnswer
+from pathcoder.store.store import Case
 
 MAX_TUMORS = 30
 MAX_LABELS = 50

@@ -9,8 +9,8 @@ import click
 
 from pathcoder.errors import InputError
 from pathcoder.readers.record import NO_DIAGNOSIS, POOR_SCAN, TRUNCATED, UNREAD
-from pathcoder.review.answer import AXES, Answer, Kind, TumorAnswer
-from pathcoder.review.store import Store
+from pathcoder.store.answer import AXES, Answer, Kind, TumorAnswer
+from pathcoder.store.store import Store
 from pathcoder.writers import FORMATS, REGISTRY_FORMATS, format_named
 
 TRAINING = "training"

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from pathcoder.review.answer import AXES, Answer
 from pathcoder.review.draft import FINDING_FIELDS
+from pathcoder.store.answer import AXES, Answer
 from pathcoder.v1.gateway_pb2 import Label
 
 

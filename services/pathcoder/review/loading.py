@@ -11,8 +11,8 @@ from typing import cast
 from pathcoder.api import Client
 from pathcoder.errors import InputError, PathcoderError
 from pathcoder.readers import Record
-from pathcoder.review.answer import Kind, Said
-from pathcoder.review.store import Store, storable
+from pathcoder.store.answer import Kind, Said
+from pathcoder.store.store import Store, storable
 from pathcoder.writers import paired
 
 _FAILURES_KEPT = 100

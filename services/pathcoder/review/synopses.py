@@ -8,7 +8,7 @@ import numpy as np
 from pathcoder.api import Client
 from pathcoder.marrow.flow import MAX_EXPLAINED_CHARACTERS
 from pathcoder.marrow.similar import CaseIndex
-from pathcoder.review.store import Case, MissingCaseError, State, Store
+from pathcoder.store.store import Case, MissingCaseError, State, Store
 from pathcoder.v1.gateway_pb2 import Label, LabelSynopsisResponse
 
 # Reviewed cases first, then the newest.

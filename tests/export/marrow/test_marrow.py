@@ -7,10 +7,10 @@ from pathcoder.bundle import Bundle, seal
 from pathcoder.errors import InputError
 from pathcoder.marrow.model import AspirateModel
 from pathcoder.readers import Record
-from pathcoder.review.answer import Answer
-from pathcoder.review.database import Database
 from pathcoder.review.export import export
-from pathcoder.review.store import Store
+from pathcoder.store.answer import Answer
+from pathcoder.store.database import Database
+from pathcoder.store.store import Store
 from pathcoder.v1.aspirate_pb2 import ScoreRequest
 from pathcoder_export import marrow_commands
 from pathcoder_export.marrow import export_marrow, restore_marrow

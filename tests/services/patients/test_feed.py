@@ -7,9 +7,9 @@ from dataclasses import replace
 import pytest
 
 from pathcoder import read
-from pathcoder.review.answer import Answer
-from pathcoder.review.database import Database
-from pathcoder.review.store import Store
+from pathcoder.store.answer import Answer
+from pathcoder.store.database import Database
+from pathcoder.store.store import Store
 from scripts.processes import PATHCODER
 from tests.services.patients.feed import HISTORIES, Message, feed
 from tests.services.writers.samples import naaccr_patients

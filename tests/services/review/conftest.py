@@ -7,8 +7,8 @@ from werkzeug.test import Client
 from pathcoder.bundle import Bundle
 from pathcoder.review.app import Review
 from pathcoder.review.catalogue import Catalogue
-from pathcoder.review.database import Database
-from pathcoder.review.store import Store
+from pathcoder.store.database import Database
+from pathcoder.store.store import Store
 from scripts.processes import ReviewPage
 
 BROWSER_FLAGS = [

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from pathcoder.review.store import State
+from pathcoder.store.store import State
 
 expect.set_options(timeout=20_000)
 

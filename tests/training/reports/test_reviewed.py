@@ -6,10 +6,10 @@ import pytest
 from pathcoder import Record
 from pathcoder.bundle import DEFAULT_FOLDER
 from pathcoder.errors import InputError
-from pathcoder.review.answer import Answer, TumorAnswer
-from pathcoder.review.database import Database
 from pathcoder.review.export import export
-from pathcoder.review.store import Store
+from pathcoder.store.answer import Answer, TumorAnswer
+from pathcoder.store.database import Database
+from pathcoder.store.store import Store
 from pathcoder.v1.gateway_pb2 import CodeReportResponse, LabelSynopsisResponse
 from pathcoder_training.marrow.case_files import read_cases
 from pathcoder_training.reports.labelled import read_labelled

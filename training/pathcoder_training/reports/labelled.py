@@ -12,10 +12,10 @@ from pathcoder.readers import Record, read
 from pathcoder.readers.columns import key, row_record
 from pathcoder.readers.source import Options
 from pathcoder.reports.flow import FINDINGS
-from pathcoder.review.answer import AXES
-from pathcoder.review.database import Database, is_sqlite
 from pathcoder.review.export import TUMORS, training_rows
-from pathcoder.review.store import Store
+from pathcoder.store.answer import AXES
+from pathcoder.store.database import Database, is_sqlite
+from pathcoder.store.store import Store
 
 # Spelled as `key` gives them, in order of preference.
 _SITE_COLUMNS = "site primarysite sitecode primarysitecode topography topographycode icdo3site icdo3topography"

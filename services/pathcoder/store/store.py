@@ -10,12 +10,13 @@ from enum import IntEnum
 from typing import cast
 
 import numpy as np
-from google.protobuf.json_format import MessageToJson, Parse
+from google.protobuf.json_format import MessageToJson
 
 from pathcoder.errors import InputError
-from pathcoder.readers import Patient, Record
-from pathcoder.review.answer import Answer, Kind, Said
-from pathcoder.review.database import Database
+from pathcoder.readers import Record
+from pathcoder.store.answer import Answer, Kind, Said
+from pathcoder.store.database import Database
+from pathcoder.store.rows import case_finding, describe, read_record, read_said
 from pathcoder.v1.gateway_pb2 import CodeReportResponse, LabelSynopsisResponse
 
 
@@ -76,14 +77,10 @@ class Store:
         added = 0
         with self.database.writing() as connection:
             for record, said in results:
-                if (number := _find(connection, kind, record)) is None:
-                    if known_only:
-                        continue
-                    number = _insert(connection, kind, record)
-                    added += 1
-                elif _case(connection, number).decided:
-                    continue
-                _set_response(connection, number, said)
+                known = _find(connection, kind, record) is not None
+                if known or not known_only:
+                    put(connection, kind, record, said)
+                    added += not known
         return added
 
     def case(self, number: int) -> Case:
@@ -127,6 +124,16 @@ class Store:
             connection.execute("DELETE FROM cases WHERE number = ?", (number,))
 
 
+def put(connection: sqlite3.Connection, kind: Kind, record: Record, said: Said) -> int:
+    """Add one case within a transaction, as `Store.add` does, and return its number. The listener calls it too."""
+    if (number := _find(connection, kind, record)) is None:
+        number = _insert(connection, kind, record)
+    elif _case(connection, number).decided:
+        return number
+    _set_response(connection, number, said)
+    return number
+
+
 def storable(record: Record) -> Record:
     """With one character for each half character, as the models saw it."""
     return replace(
@@ -166,6 +173,7 @@ def _insert(connection: sqlite3.Connection, kind: Kind, record: Record) -> int:
         "INSERT INTO contents (number, source, model_version, said, text) VALUES (?, ?, '', '', ?)",
         (number, json.dumps(source), record.text),
     )
+    describe(connection, number, record)
     return number
 
 
@@ -192,9 +200,11 @@ def _summarise(connection: sqlite3.Connection, number: int, said: Said, decided:
     else:
         confidence = min((each.probability for each in said.labels), default=0)
     terms = "|".join(["", *(decided or Answer.suggested(said)).terms, ""])
+    finding = case_finding(decided.as_response(said, "") if decided else said)
     connection.execute(
-        "UPDATE cases SET revision = revision + 1, state = ?, confidence = ?, terms = ?, reasons = ? WHERE number = ?",
-        (state, confidence, terms, " ".join(said.review_reasons), number),
+        """UPDATE cases SET revision = revision + 1, state = ?, confidence = ?, terms = ?, reasons = ?, case_finding = ?
+        WHERE number = ?""",
+        (state, confidence, terms, " ".join(said.review_reasons), finding, number),
     )
 
 
@@ -202,19 +212,12 @@ def _case(connection: sqlite3.Connection, number: int) -> Case:
     row = connection.execute("SELECT * FROM cases JOIN contents USING (number) WHERE number = ?", (number,)).fetchone()
     if row is None:
         raise MissingCaseError("there is no such case; it may have been deleted")
-    source = json.loads(row["source"])
-    source |= {"doubts": tuple(source["doubts"]), "patient": Patient(**source["patient"])}
-    said: Said = CodeReportResponse() if row["kind"] == "report" else LabelSynopsisResponse()
-    Parse(row["said"], said, ignore_unknown_fields=True)
-    if isinstance(said, LabelSynopsisResponse):
-        said.embedding.extend(np.frombuffer(row["embedding"], "<f4"))
     query = "SELECT decided_at, reviewer, model_version, answer FROM decisions WHERE number = ? ORDER BY sequence"
     decisions = tuple(
         Decision(decided_at, reviewer, version, Answer.from_json(answer) if answer else None)
         for decided_at, reviewer, version, answer in connection.execute(query, (number,))
     )
-    record = Record(row["id"], row["text"], **source)
-    return Case(number, row["kind"], row["revision"], State(row["state"]), record, said, decisions)
+    return Case(number, row["kind"], row["revision"], State(row["state"]), read_record(row), read_said(row), decisions)
 
 
 def _unchanged(connection: sqlite3.Connection, number: int, revision: int) -> Case:

@@ -10,15 +10,20 @@ import pytest
 from pathcoder import Record
 from pathcoder.errors import InputError, PathcoderError
 from pathcoder.readers import Patient
-from pathcoder.review.answer import Answer, TumorAnswer
-from pathcoder.review.database import Database
 from pathcoder.review.export import export
-from pathcoder.review.store import ConflictError, State, Store
-from pathcoder.review.worklist import ENOUGH_CASES, Filter, WorkList
+from pathcoder.store.answer import Answer, TumorAnswer
+from pathcoder.store.database import Database
+from pathcoder.store.store import ConflictError, State, Store
+from pathcoder.store.worklist import ENOUGH_CASES, Filter, WorkList
 from pathcoder.v1.gateway_pb2 import CodeReportResponse, LabelSynopsisResponse
 
 VERSION_1 = Path(__file__).with_name("version_1.sql")
 LUNG = Answer((TumorAnswer("C34.1", "Upper lobe", "8140/3", "Adenocarcinoma", reportable="yes"),))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(Database(tmp_path / "review.db", create=True))
 
 
 def report(id, site="C34.1", confidence=0.9, needs_review=False, version="one"):
@@ -67,9 +72,38 @@ def test_a_database_of_version_1_is_read_and_written(tmp_path):
     assert listed(store) == []
 
 
-def test_the_schema_does_not_change_without_a_new_version(store, tmp_path):
+def test_an_upgraded_file_has_the_new_schema_and_hides_no_case(store, tmp_path):
     run_sql(tmp_path / "old.db", VERSION_1.read_text())
-    assert schema(store.database) == schema(Database(tmp_path / "old.db"))
+    upgraded = Database(tmp_path / "old.db", create=True)
+    assert schema(store.database) == schema(upgraded)
+    with upgraded.reading() as connection:
+        rows = connection.execute("SELECT case_finding, date, source_name, record_number FROM cases ORDER BY number")
+        assert list(map(tuple, rows)) == [
+            ("reportable", "2026-03-04", "lab.csv", "0042"),
+            ("unsure", "", "", ""),
+            ("", "", "", ""),
+        ]
+    assert Store(upgraded).case(2).said.case_finding == "unsure"
+
+
+def test_an_old_file_is_read_whole_without_being_changed(tmp_path):
+    path = tmp_path / "old.db"
+    run_sql(path, VERSION_1.read_text())
+    before = path.read_bytes()
+    store = Store(Database(path))
+    assert listed(store, state="all") == ["S-2", "S-1"]
+    with pytest.raises(InputError, match="older schema"):
+        store.decide(2, store.case(2).revision, "second", Answer())
+    assert path.read_bytes() == before
+
+
+def test_an_upgrade_that_fails_leaves_the_old_file(tmp_path):
+    path = tmp_path / "old.db"
+    run_sql(path, VERSION_1.read_text() + "CREATE INDEX cases_of_patient ON cases (id);")
+    before = path.read_bytes()
+    with pytest.raises(PathcoderError):
+        Database(path, create=True)
+    assert path.read_bytes() == before
 
 
 def test_the_file_is_private(tmp_path):
@@ -84,7 +118,7 @@ def test_the_file_is_private(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda path: run_sql(path, "PRAGMA user_version = 2"), "upgrade pathcoder"),
+        (lambda path: run_sql(path, "PRAGMA user_version = 99"), "upgrade pathcoder"),
         (lambda path: run_sql(path, "PRAGMA application_id = 0"), "not a pathcoder review database"),
         (lambda path: path.write_text("id,text\n"), "not a pathcoder review database"),
         (lambda path: path.write_bytes(path.read_bytes()[:200]), "damaged"),

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from pathcoder.review.answer import Kind
-from pathcoder.review.database import Database
-from pathcoder.review.store import State
+from pathcoder.store.answer import Kind
+from pathcoder.store.database import Database
+from pathcoder.store.store import State
 
 PAGE_ROWS = 50
 # As in the paper's active learning, a label is rare until this many reviewed cases have it.

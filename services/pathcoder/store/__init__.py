@@ -1,0 +1,1 @@
+"""The review database, which the review page and the listener share."""
