@@ -37,7 +37,7 @@ class Database:
             if create:
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-            version = 0 if create and not path.stat().st_size else self._version()
+            version = 0 if not path.stat().st_size and create else self._version()
             if version < SCHEMA_VERSION:
                 if not create:
                     self._copy_to_memory()
