@@ -103,7 +103,25 @@ class Redis(Process):
         super().__init__(["redis-server", "--bind", HOST, *ports, "--save", "", *options], "Ready to accept")
 
 
-class Service(Process):
+class Monitored(Process):
+    """A program with JSON logs and metrics."""
+
+    metrics_port: int
+
+    def logs(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.output().split("\n")[:-1]]
+
+    def metrics(self, offset: int = 0) -> str:
+        return fetch(f"http://{HOST}:{self.metrics_port + offset}/metrics")
+
+    def metric(self, name: str, offset: int = 0, **labels: str) -> float:
+        """The sum of the samples of pathcoder_NAME that have these labels."""
+        families = text_string_to_metric_families(self.metrics(offset))
+        samples = [sample for family in families for sample in family.samples if sample.name == f"pathcoder_{name}"]
+        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+
+class Service(Monitored):
     """`pathcoder serve NAME`, or all four services if `name` is empty."""
 
     def __init__(
@@ -122,17 +140,14 @@ class Service(Process):
         command = [*program, "serve", *name.split(), *ports, *options]
         super().__init__(command, '"message": "ready"' if name else "all services are ready", env)
 
-    def logs(self) -> list[dict[str, Any]]:
-        return [json.loads(line) for line in self.output().split("\n")[:-1]]
 
-    def metrics(self, offset: int = 0) -> str:
-        return fetch(f"http://{HOST}:{self.metrics_port + offset}/metrics")
+class Listener(Monitored):
+    """`pathcoder listen`."""
 
-    def metric(self, name: str, offset: int = 0, **labels: str) -> float:
-        """The sum of the samples of pathcoder_NAME that have these labels."""
-        families = text_string_to_metric_families(self.metrics(offset))
-        samples = [sample for family in families for sample in family.samples if sample.name == f"pathcoder_{name}"]
-        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+    def __init__(self, database: Path, *options: object) -> None:
+        self.port, self.metrics_port = free_port(), free_port()
+        ports = ["--mllp-port", self.port, "--metrics-port", self.metrics_port]
+        super().__init__([*PATHCODER, "listen", "--db", database, *ports, *options], '"message": "ready"')
 
 
 class ReviewPage(Process):

@@ -27,6 +27,7 @@ _COMMANDS = {
     "aspirate": _Mount("pathcoder.cli.aspirate:aspirate", "Label bone-marrow aspirate synopses."),
     "archive": _Mount("pathcoder.cli.archive:archive", "Code a large archive on a Ray cluster.", "ray"),
     "serve": _Mount("pathcoder.cli.serve:serve", "Start the gRPC services."),
+    "listen": _Mount("pathcoder.cli.listen:listen", "Take a live HL7 feed over MLLP."),
     "review": _Mount("pathcoder.cli.review:review", "Confirm or correct the answers in a browser."),
     "train": _Mount("pathcoder_export.commands:train", "Train models.", "train"),
     "evaluate": _Mount("pathcoder_export.commands:evaluate", "Score models on labelled data.", "train"),

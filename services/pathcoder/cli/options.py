@@ -22,6 +22,13 @@ device = click.option(
     "--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True, help="cuda needs an fp16 bundle."
 )
 workers = click.option("--workers", type=click.IntRange(1), help="Inputs computed at once.  [default: one a core]")
+database = click.option(
+    "--db",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default=Path(click.get_app_dir("pathcoder"), "review.db"),
+    show_default=True,
+    help="The database of cases and decisions.",
+)
 
 _CONNECTION = {
     "token": click.option("--token", help="The server's bearer token. Safer as PATHCODER_TOKEN."),
@@ -38,17 +45,23 @@ def stacked(*declared: Callable[[Command], Command]) -> Callable[[Command], Comm
     return lambda command: reduce(lambda decorated, option: option(decorated), reversed(declared), command)
 
 
+def local_options(options: dict[str, Any], server: str | None) -> dict[str, Any]:
+    """Take out those that `load` wants."""
+    local = {name: options.pop(name) for name in ("models", "device", "workers")}
+    source = click.get_current_context().get_parameter_source
+    for name in local if server else ():
+        if source(name) == click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"--{name} cannot be used with a server, which runs its own models.")
+    return local
+
+
 def with_client(command: Command) -> Command:
     """Add the options that choose local models or a server, and pass the command a `client` for them."""
 
     @wraps(command)
     def run(server: str | None, **options: Any) -> None:
-        local = {name: options.pop(name) for name in ("models", "device", "workers")}
+        local = local_options(options, server)
         connection = {name: options.pop(name) for name in _CONNECTION}
-        source = click.get_current_context().get_parameter_source
-        for name in local if server else ():
-            if source(name) == click.core.ParameterSource.COMMANDLINE:
-                raise click.UsageError(f"--{name} cannot be used with a server, which runs its own models.")
         with connect(server, **connection) if server else load(**local) as client:
             command(client=client, **options)
 

@@ -14,7 +14,7 @@ from waitress.server import create_server
 from pathcoder.api import Client
 from pathcoder.bundle import Bundle
 from pathcoder.cli.batch import date_order, encoding, id_column, text_columns
-from pathcoder.cli.options import with_client
+from pathcoder.cli.options import database, with_client
 from pathcoder.readers import read
 from pathcoder.readers.source import Options
 from pathcoder.review.app import MAX_UPLOAD_BYTES, Review
@@ -32,13 +32,7 @@ _HOST = "127.0.0.1"
 @click.command()
 @click.argument("files", nargs=-1, type=click.Path(exists=True, allow_dash=True), metavar="[FILE...]")
 @click.option("--synopses", is_flag=True, help="The files, or the cases to export, are marrow synopses.")
-@click.option(
-    "--db",
-    type=click.Path(dir_okay=False, path_type=Path),
-    default=Path(click.get_app_dir("pathcoder"), "review.db"),
-    show_default=True,
-    help="The database of cases and decisions.",
-)
+@database
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: any that is free]")
 @click.option("--reviewer", help="The name to record with each decision.  [default: your login]")
 @click.option("--recode", is_flag=True, help="Give the open cases the current model's answers.")

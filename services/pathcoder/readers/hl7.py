@@ -23,7 +23,7 @@ from pathcoder.readers.record import (
 from pathcoder.readers.sections import Entry
 from pathcoder.readers.source import Options, Source
 
-_RESULT_TYPES = ("ORU", "OUL", "MDM", "")
+RESULT_TYPES = ("ORU", "OUL", "MDM", "")
 _CODED_TYPES = ("CE", "CWE", "CNE", "CF")
 # Names, addresses, numbers and dates: they identify people, and say nothing of a tumour.
 _PERSONAL_TYPES = {"PN", "XPN", "CN", "XCN", "AD", "XAD", "TN", "XTN", "CX", "DT", "DTM", "TS"}
@@ -72,7 +72,7 @@ def read_hl7(source: Source) -> Iterator[Record]:
 def _records(chunk: Chunk, place: str, options: Options) -> Iterator[Record]:
     try:
         message = Message(chunk, options)
-        if message.part(message.segments[0][9]) not in _RESULT_TYPES:
+        if message.part(message.segments[0][9]) not in RESULT_TYPES:
             raise UnreadableError("is an HL7 message, but not a result (ORU)")
     except UnreadableError as error:
         yield Record.unreadable(place, error)

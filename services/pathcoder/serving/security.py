@@ -4,6 +4,8 @@ import hmac
 import ipaddress
 import socket
 import ssl
+from pathlib import Path
+from typing import Protocol
 
 import grpc
 
@@ -13,8 +15,16 @@ from pathcoder.serving.settings import Settings
 from pathcoder.serving.status import AccessError
 
 
-def check_security(settings: Settings) -> None:
-    """Refuse options that contradict each other, or that would open the service to the network unawares."""
+class Certificates(Protocol):
+    @property
+    def tls_cert(self) -> Path | None: ...
+    @property
+    def tls_key(self) -> Path | None: ...
+    @property
+    def tls_client_ca(self) -> Path | None: ...
+
+
+def check_tls(settings: Certificates) -> None:
     if bool(settings.tls_cert) != bool(settings.tls_key):
         raise InputError("--tls-cert and --tls-key must be given together")
     if settings.tls_client_ca and not settings.tls_cert:
@@ -26,6 +36,11 @@ def check_security(settings: Settings) -> None:
             f"{settings.tls_cert} and {settings.tls_key} are no certificate and its key"
             + (f", or {settings.tls_client_ca} is no certificate" if settings.tls_client_ca else "")
         ) from error
+
+
+def check_security(settings: Settings) -> None:
+    """Refuse options that contradict each other, or that would open the service to the network unawares."""
+    check_tls(settings)
     Tokens(settings.token)
     protected = settings.tls_cert and (settings.tls_client_ca or settings.token)
     if not (protected or settings.insecure or ipaddress.ip_address(listening_host(settings.host)).is_loopback):
@@ -50,7 +65,7 @@ def server_credentials(settings: Settings) -> grpc.ServerCredentials | None:
     return grpc.ssl_server_credentials([(key, cert)], client_ca, require_client_auth=client_ca is not None)
 
 
-def tls_context(settings: Settings) -> ssl.SSLContext | None:
+def tls_context(settings: Certificates) -> ssl.SSLContext | None:
     """The same certificate, and the same check of callers, as `server_credentials` gives gRPC."""
     if not settings.tls_cert:
         return None

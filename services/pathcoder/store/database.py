@@ -67,6 +67,13 @@ class Database:
             )
             yield connection
 
+    def rewrite(self) -> None:
+        """Leave nothing of a deleted row in the file. It needs free room of twice the file's size."""
+        folder = str(self.path.absolute().parent).replace("'", "''")
+        with self._connected() as connection:
+            # The working copy holds reports, so it stays beside the file.
+            connection.executescript(f"PRAGMA temp_store_directory = '{folder}'; PRAGMA secure_delete = ON; VACUUM")
+
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
         try:
