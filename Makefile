@@ -60,6 +60,8 @@ bench-load: $(DEVELOPMENT) tools ## Measure the services under overload, over HT
 	$(BIN)/python -m benchmarks.faults $(REPORTS)
 	$(BIN)/python -m benchmarks.transports $(REPORTS)
 	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.listening $(REPORTS)
+	$(BIN)/python -m benchmarks.listening_faults
 
 constraints: $(DEVELOPMENT) ## Pin the versions that are installed now
 	$(BIN)/python scripts/pin_versions.py > constraints.txt

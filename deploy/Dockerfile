@@ -22,8 +22,10 @@ ENV PATH=/opt/pathcoder/bin:$PATH \
     PATHCODER_HTTP_PORT=8443 \
     PATHCODER_HEALTH_PORT=50050 \
     PATHCODER_METRICS_PORT=9400
+# For the listener's database. A new volume takes this owner.
+RUN install -d -o 65532 -g 65532 -m 700 /var/lib/pathcoder
 USER 65532:65532
-EXPOSE 50051 8443 50050 9400
+EXPOSE 50051 8443 2575 50050 9400
 ENTRYPOINT ["pathcoder"]
 CMD ["serve"]
 

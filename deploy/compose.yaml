@@ -63,6 +63,31 @@ services:
     <<: *service
     command: [serve, aspirate]
 
+  # docker compose -f deploy/compose.yaml --profile listener up
+  listener:
+    <<: *service
+    profiles: [listener]
+    command: [listen]
+    secrets: [ca.crt, tls.crt, tls.key, senders-ca.crt, registry-ca.crt]
+    networks: [inner, outer]
+    ports: ["${LISTENER_HOST:-127.0.0.1}:2575:2575"]
+    volumes: ["review:/var/lib/pathcoder"]
+    depends_on: [gateway]
+    environment:
+      <<: *tls
+      PATHCODER_MLLP_PORT: "2575"
+      PATHCODER_TLS_CLIENT_CA: /run/secrets/senders-ca.crt
+      PATHCODER_DB: /var/lib/pathcoder/review.db
+      PATHCODER_SERVER: gateway:50051
+      PATHCODER_TLS_CA: /run/secrets/ca.crt
+      PATHCODER_TOKEN: ${GATEWAY_TOKEN}
+      PATHCODER_FORWARD: ${FORWARD:-}
+      PATHCODER_FORWARD_CA: /run/secrets/registry-ca.crt
+    healthcheck:
+      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:9400/metrics').read()"]
+      interval: 10s
+      start_period: 30s
+
   redis:
     <<: *hardened
     image: redis:7.4-alpine
@@ -108,6 +133,9 @@ secrets:
   ca.crt: {file: tls/ca.crt}
   tls.crt: {file: tls/tls.crt}
   tls.key: {file: tls/tls.key}
+  senders-ca.crt: {file: "${SENDERS_CA:-tls/ca.crt}"}
+  registry-ca.crt: {file: "${REGISTRY_CA:-tls/ca.crt}"}
 
 volumes:
   prometheus: {}
+  review: {}

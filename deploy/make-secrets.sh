@@ -14,7 +14,7 @@ for name in GATEWAY_TOKEN BACKEND_TOKEN REDIS_PASSWORD GRAFANA_PASSWORD; do
 done > .env
 
 names=IP:127.0.0.1,DNS:localhost
-for name in {,pathcoder-}{gateway,extractor,coder,aspirate,redis} "${@:2}"; do names+=",DNS:$name"; done
+for name in {,pathcoder-}{gateway,extractor,coder,aspirate,redis,listener} "${@:2}"; do names+=",DNS:$name"; done
 mkdir tls
 cd tls
 new_key=(-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes)

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import ssl
+import struct
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -29,8 +30,7 @@ def message(
     """`mode` is MSH-15 and MSH-16."""
     control_id = control_id or f"{accession}{status}.1"
     segments = [
-        f"MSH|^~\\&|LIS|GENERAL|REGISTRY|STATE|20250107090000||ORU^R01|{control_id}|P|2.5.1"
-        f"|||{mode}",
+        f"MSH|^~\\&|LIS|GENERAL|REGISTRY|STATE|20250107090000||ORU^R01|{control_id}|P|2.5.1|||{mode}",
         f"PID|1||{patient or 'MRN' + accession}^^^GENERAL^MR",
         f"OBR|1||{accession}|11529-5^Surgical pathology^LN|||20250106{'|' * 18}{status}",
         f"OBX|1|TX|22637-3^Final diagnosis^LN||{text}||||||{status}",
@@ -41,8 +41,8 @@ def message(
 class Sender:
     def __init__(self, port: int) -> None:
         self._client = hl7.client.MLLPClient(HOST, port)
-        self.socket: socket.socket = self._client.socket
-        self.socket.settimeout(60)
+        # The client needs a blocking socket to send a long message whole, so the system keeps the time.
+        self._client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, struct.pack("ll", 60, 0))
 
     def send(self, content: bytes) -> Any:
         """The acknowledgement, parsed."""

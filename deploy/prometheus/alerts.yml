@@ -55,6 +55,37 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "A roll to a new bundle has not finished."}
 
+  - name: pathcoder-listener
+    rules:
+      - alert: PathcoderListenerDown
+        # Silent where there has never been one.
+        expr: count(last_over_time(pathcoder_listener_connections[7d])) unless count(pathcoder_listener_connections)
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "The listener is no longer being scraped."}
+      - alert: PathcoderFeedSilent
+        expr: time() - pathcoder_listener_last_message_timestamp_seconds > 24 * 3600
+        labels: {severity: warning}
+        annotations: {summary: "No message has been stored for a day. Check the interface engine."}
+      - alert: PathcoderBacklogGrowing
+        expr: pathcoder_listener_backlog > 100 and delta(pathcoder_listener_backlog[15m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Messages come faster than {{ $labels.stage }} takes them."}
+      - alert: PathcoderBacklogOld
+        expr: pathcoder_listener_backlog_seconds > 3600
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "A message has waited over an hour for {{ $labels.stage }}."}
+      - alert: PathcoderMessagesRefused
+        expr: sum by (outcome) (increase(pathcoder_listener_messages_total{outcome=~"malformed|not_stored"}[1h])) > 0
+        labels: {severity: critical}
+        annotations: {summary: "The listener refused a message ({{ $labels.outcome }}). It must be sent again."}
+      - alert: PathcoderErasureFailing
+        expr: increase(pathcoder_listener_failures_total{stage="erasing"}[1d]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Erasure failed. Check the room on the database's disk."}
+
   # Each compares the last day with the week before it, once there are enough reports to tell.
   - name: pathcoder-drift
     interval: 5m

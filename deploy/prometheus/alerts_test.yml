@@ -57,3 +57,34 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "A roll to a new bundle has not finished."}
+
+  - name: a feed that falls silent, and a listener that then stops
+    interval: 1m
+    input_series:
+      - {series: pathcoder_listener_last_message_timestamp_seconds, values: "0x1500"}
+      - {series: pathcoder_listener_connections, values: "1x1500"}
+    alert_rule_test:
+      - {eval_time: 23h, alertname: PathcoderFeedSilent}
+      - eval_time: 25h
+        alertname: PathcoderFeedSilent
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "No message has been stored for a day. Check the interface engine."}
+      - {eval_time: 25h, alertname: PathcoderListenerDown}
+      - eval_time: 26h
+        alertname: PathcoderListenerDown
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The listener is no longer being scraped."}
+
+  - name: one backlog that grows, and one that drains
+    interval: 1m
+    input_series:
+      - {series: 'pathcoder_listener_backlog{stage="forwarding"}', values: "0+10x60"}
+      - {series: 'pathcoder_listener_backlog{stage="coding"}', values: "900-10x60"}
+    alert_rule_test:
+      - eval_time: 45m
+        alertname: PathcoderBacklogGrowing
+        exp_alerts:
+          - exp_labels: {stage: forwarding, severity: warning}
+            exp_annotations: {summary: "Messages come faster than forwarding takes them."}

@@ -8,7 +8,7 @@ scrape_configs:
   # Every address of each name, so that new replicas are scraped too.
   - job_name: pathcoder
     dns_sd_configs:
-      - names: [gateway, extractor, coder, aspirate]
+      - names: [gateway, extractor, coder, aspirate, listener]
         type: A
         port: 9400
     relabel_configs:

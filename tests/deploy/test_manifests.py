@@ -30,6 +30,16 @@ def test_compose_is_valid_and_protects_every_service(secrets, tool, variables):
     assert {port["host_ip"] for each in services.values() for port in each.get("ports", ())} == {"127.0.0.1"}
 
 
+def test_the_listener_sets_real_options_needs_certificates_and_keeps_its_database(secrets, tool):
+    command = ["-f", secrets / "compose.yaml", "--profile", "listener", "config", "--format", "json"]
+    listener = json.loads(tool("docker-compose", *command))["services"]["listener"]
+    known = {option.envvar for option in main.get_command(main.make_context("", ["listen"]), "listen").params}
+
+    assert {"PATHCODER_TLS_CERT", "PATHCODER_TLS_CLIENT_CA"} <= listener["environment"].keys() <= known
+    assert listener["environment"]["PATHCODER_DB"].startswith(listener["volumes"][0]["target"])
+    assert [port["host_ip"] for port in listener["ports"]] == ["127.0.0.1"]
+
+
 @pytest.mark.parametrize("overlay", ["kubernetes", "kubernetes-gpu"])
 def test_kubernetes_manifests_build_and_fit_together(root, secrets, tool, variables, overlay):
     built = yaml.safe_load_all(tool("kubectl", "kustomize", root / "deploy" / overlay))

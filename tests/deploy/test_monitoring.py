@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import yaml
 
-from scripts.processes import HOST, Process, fetch, free_port, wait_until
+from scripts.processes import HOST, Listener, Process, fetch, free_port, wait_until
 
 SELECTOR = re.compile(r"\b(?:pathcoder|process)_\w+(?:\{[^}]*\})?")
 
@@ -25,9 +25,10 @@ def test_a_real_prometheus_finds_every_metric_that_a_rule_or_panel_reads(
     remote.code(lung_report)
     remote.label("Cellularity: increased. Plasma cells: 60%.")
 
+    listener = running(Listener(tmp_path / "review.db", "--server", front.address)).ready()
     jobs = [
         {"job_name": f"pathcoder-{name}", "static_configs": [{"targets": [f"{HOST}:{service.metrics_port}"]}]}
-        for name, (service,) in {"gateway": [front], **backends}.items()
+        for name, (service,) in {"gateway": [front], "listener": [listener], **backends}.items()
     ]
     config, address = tmp_path / "prometheus.yml", f"{HOST}:{free_port()}"
     config.write_text(json.dumps({"global": {"scrape_interval": "200ms"}, "scrape_configs": jobs}))
@@ -38,6 +39,7 @@ def test_a_real_prometheus_finds_every_metric_that_a_rule_or_panel_reads(
         return json.loads(fetch(f"http://{address}/api/v1/query?{urlencode({'query': query})}"))["data"]["result"]
 
     wait_until(lambda: len(ask("count_over_time(pathcoder_serving[1m]) > 1")) == 4)
+    wait_until(lambda: ask("pathcoder_listener_connections"))
     for query in queries:
         ask(query)
         selectors = SELECTOR.findall(query)

@@ -41,7 +41,8 @@ class Forwarding:
             self._refused_since.pop(message.number, None)
             metrics.FORWARDED.inc()
             return True
-        if time.monotonic() - self._refused_since.setdefault(message.number, time.monotonic()) < self._patience:
+        now = time.monotonic()
+        if now - self._refused_since.setdefault(message.number, now) < self._patience:
             # Its reason may quote the report.
             raise UnavailableError(f"the registry refused message {message.number}; its own log says why")
         self._feed.set_aside(message.number, _ASIDE_SECONDS)

@@ -5,7 +5,7 @@ import socket
 import socketserver
 import ssl
 import threading
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from typing import Any
 
 from pathcoder.intake import metrics
@@ -41,22 +41,24 @@ class Receiver(socketserver.ThreadingTCPServer):
 
     def finish_request(self, request: Any, client_address: Any) -> None:
         peer = client_address[0]
-        try:
-            with metrics.CONNECTIONS.track_inprogress(), suppress(OSError, EOFError):
-                if self._tls:
-                    request.settimeout(_HANDSHAKE_SECONDS)
-                    request = self._secured(self._tls, request, peer)
-                with closing(Link(request, MAX_DOCUMENT_BYTES)) as link:
+        with metrics.CONNECTIONS.track_inprogress():
+            try:
+                with closing(Link(self._secured(request, peer), MAX_DOCUMENT_BYTES)) as link:
                     while self._exchange(link, peer):
                         pass
-        except Exception as error:
-            safe(error)
-        finally:
-            self._connections.release()
+            except (OSError, EOFError):
+                pass
+            except Exception as error:
+                safe(error)
+            finally:
+                self._connections.release()
 
-    def _secured(self, tls: ssl.SSLContext, connection: socket.socket, peer: str) -> socket.socket:
+    def _secured(self, connection: socket.socket, peer: str) -> socket.socket:
+        if not self._tls:
+            return connection
+        connection.settimeout(_HANDSHAKE_SECONDS)
         try:
-            return tls.wrap_socket(connection, server_side=True)
+            return self._tls.wrap_socket(connection, server_side=True)
         except ssl.SSLError as error:
             # A probe of the port just connects and leaves.
             if not isinstance(error, ssl.SSLEOFError):

@@ -41,9 +41,12 @@ def test_an_abandoned_message_is_dropped_and_a_vertical_tab_is_kept():
 
 
 def test_a_silent_connection_times_out():
-    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as silent:
-        with pytest.raises(TimeoutError):
-            Link(silent, 10).receive(0.01)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_connection(server.getsockname()) as silent,
+        pytest.raises(TimeoutError),
+    ):
+        Link(silent, 10).receive(0.01)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +71,16 @@ def test_an_acknowledgement_is_addressed_back_in_the_senders_own_separators():
     header = Header(message("S1").replace(b"|", b"#").replace(b"^", b"*"))
     answer = hl7.parse(header.acknowledgement(UNSUPPORTED, "a #reason").decode())
     fields = ("MSH.3", "MSH.6", "MSH.9.1.2", "MSH.12", "MSA.1", "MSA.2", "MSA.3", "ERR.3.1.1")
-    assert [answer[each] for each in fields] == ["REGISTRY", "GENERAL", "R01", "2.5.1", "AR", "S1F.1", "a  reason", "200"]
+    assert [answer[each] for each in fields] == [
+        "REGISTRY",
+        "GENERAL",
+        "R01",
+        "2.5.1",
+        "AR",
+        "S1F.1",
+        "a  reason",
+        "200",
+    ]
 
 
 def test_a_resent_message_may_bear_a_new_time_but_a_reused_control_id_is_no_resend():
