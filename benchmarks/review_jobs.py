@@ -1,7 +1,6 @@
 """The review page's work, by the requests that a browser sends to the real command. Drawing is left out."""
 
 import json
-from dataclasses import asdict
 from functools import partial
 from urllib.request import Request
 
@@ -12,6 +11,7 @@ from werkzeug.test import encode_multipart
 from benchmarks.jobs import Bench, Job, Jobs
 from benchmarks.timing import Work
 from pathcoder import Record
+from pathcoder.review.draft import opening_draft
 from pathcoder.store.answer import KINDS, Kind
 from pathcoder.store.database import Database
 from pathcoder.store.store import Case, Store
@@ -66,8 +66,10 @@ class _Tab:
             self._post(f"cases/{case.number}/aids", b"{}")
 
     def _decide(self, case: Case) -> None:
-        body = {"answer": asdict(case.answer), "revision": case.revision, "insist": True}
-        self._post(f"cases/{case.number}/decide", json.dumps(body).encode())
+        body = {"answer": opening_draft(case), "revision": case.revision}
+        send = partial(self._post, f"cases/{case.number}/decide")
+        if asked := json.loads(send(json.dumps(body).encode())).get("queries"):
+            send(json.dumps(body | {"shown": asked}).encode())
 
-    def _post(self, path: str, body: bytes, media_type: str = "application/json") -> None:
-        fetch(Request(f"{self._address}{path}?kind={self._kind}", body, {"Content-Type": media_type}))
+    def _post(self, path: str, body: bytes, media_type: str = "application/json") -> str:
+        return fetch(Request(f"{self._address}{path}?kind={self._kind}", body, {"Content-Type": media_type}))

@@ -13,7 +13,8 @@ import pathcoder
 from benchmarks.timing import seconds
 from benchmarks.workload import EXAMPLES, conclude, endless_reports
 from pathcoder import Record
-from pathcoder.store.answer import Answer, Kind, Said
+from pathcoder.readers import Patient
+from pathcoder.store.answer import CASE_FINDINGS, Answer, Kind, Said
 from pathcoder.store.database import Database
 from pathcoder.store.store import Store
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
@@ -28,6 +29,10 @@ _TEXT_CHARS = 3500
 _VIEWS = {
     "reports": "",
     "by site and confidence": "?term=C34&confidence=under-80",
+    "by name": "?term=carcinoma",
+    "not reportable": "?finding=not_reportable",
+    "a case": "cases/1",
+    "a patient": "cases/1/patient",
     "by id": "?state=all&id=4321",
     "the last page": "?page=999999",
     "synopses": "?kind=synopsis",
@@ -74,9 +79,10 @@ def _cases(responses: list[Said], count: int) -> Iterator[tuple[Record, Said]]:
         said.needs_review = rng.random() < 0.3
         if isinstance(said, CodeReportResponse):
             said.confidence = rng.random()
+            said.case_finding = rng.choice(list(CASE_FINDINGS))
         else:
             said.labels[0].probability = rng.random()
-        yield Record(f"S-{number}", "x" * _TEXT_CHARS), said
+        yield Record(f"S-{number}", "x" * _TEXT_CHARS, patient=Patient(record_number=f"P{number // 4}")), said
 
 
 if __name__ == "__main__":

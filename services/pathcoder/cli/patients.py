@@ -12,7 +12,7 @@ from pathcoder.cli.batch import CODING_OUTCOMES, Batch, conclude, with_batch
 from pathcoder.cli.code import reportable_codes, review_threshold
 from pathcoder.cli.options import with_client
 from pathcoder.dates import iso_date
-from pathcoder.patients import Abstract, link
+from pathcoder.patients import Abstract, Overruling, link
 from pathcoder.registry import Codes
 from pathcoder.reports.specimen_year import rejudge
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
@@ -44,10 +44,12 @@ def patients(
     outcomes: Counter[str] = Counter()
     found: Counter[str] = Counter()
 
+    stored, overrulings = _stored(db, reportable_codes) if db else (iter(()), [])
+
     with batch.opened() as output:
 
         def results() -> Iterator[Result]:
-            for source in (_stored(db, reportable_codes) if db else (), batch.results(answer, output)):
+            for source in (stored, batch.results(answer, output)):
                 for record, response in source:
                     outcomes[outcome(response)] += 1
                     yield record, response
@@ -58,19 +60,24 @@ def patients(
             found.update(patients=1, primaries=len(abstract.primaries), review=abstract.needs_review)
             return abstract
 
-        output.write_whole(abstract_format_named(batch.output_format).pieces(map(counted, link(results()))))
+        abstracts = map(counted, link(results(), overrulings))
+        output.write_whole(abstract_format_named(batch.output_format).pieces(abstracts))
     click.echo("Patients: {patients:,}. Primaries: {primaries:,}. To review: {review:,}.".format_map(found), err=True)
     conclude(outcomes, CODING_OUTCOMES)
 
 
-def _stored(path: Path, also: Sequence[Codes]) -> Iterator[Result]:
+def _stored(path: Path, also: Sequence[Codes]) -> tuple[Iterator[Result], list[Overruling]]:
     from pathcoder.store.database import Database
+    from pathcoder.store.patients import Patients
     from pathcoder.store.store import Store
 
     store = Store(Database(path))
-    for case in store.cases("report", decided=False):
-        if isinstance(case.said, CodeReportResponse) and also:
-            rejudge(case.said, iso_date(case.record.collection_date), also)
-        yield case.record, case.said
-    for case in store.cases("report", decided=True):
-        yield case.record, case.answer.as_response(case.said, case.record.text)
+
+    def results() -> Iterator[Result]:
+        for case in store.cases("report", decided=False):
+            if isinstance(case.said, CodeReportResponse) and also:
+                rejudge(case.said, iso_date(case.record.collection_date), also)
+            yield case.result
+        yield from (case.result for case in store.cases("report", decided=True))
+
+    return results(), Patients(store).overrulings()

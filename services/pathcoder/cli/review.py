@@ -17,10 +17,11 @@ from pathcoder.cli.batch import date_order, encoding, id_column, text_columns
 from pathcoder.cli.options import database, with_client
 from pathcoder.readers import read
 from pathcoder.readers.source import Options
-from pathcoder.review.app import MAX_UPLOAD_BYTES, Review
+from pathcoder.review.app import Review
 from pathcoder.review.catalogue import Catalogue
 from pathcoder.review.export import EXPORT_FORMATS, export
 from pathcoder.review.guard import Guard
+from pathcoder.review.loading import MAX_UPLOAD_BYTES
 from pathcoder.store.answer import KINDS, Kind
 from pathcoder.store.database import Database
 from pathcoder.store.store import Store

@@ -1,7 +1,7 @@
 """From probabilities to a consistent set of labels, and whether someone should check it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pathcoder.marrow.labels import ACUTE, ALL, AML, IMPLIES, INADEQUATE, NEOPLASMS, NORMAL
 
@@ -18,6 +18,8 @@ class Decision:
     # Likeliest first.
     labels: dict[str, float]
     review_reasons: list[str]
+    # Those that were left out with some doubt, likeliest first.
+    possible: dict[str, float] = field(default_factory=dict)
 
 
 def decide(probabilities: Mapping[str, float], marrow_probability: float, threshold: float) -> Decision:
@@ -40,7 +42,15 @@ def decide(probabilities: Mapping[str, float], marrow_probability: float, thresh
         "possible_neoplasm": not NEOPLASMS & labels.keys() and neoplasm_chance >= POSSIBLE_NEOPLASM,
     }
     kept = sorted(labels.keys() - contradicted, key=lambda name: (-labels[name], name))
-    return Decision({name: labels[name] for name in kept}, [reason for reason, holds in reasons.items() if holds])
+    doubts = [reason for reason, holds in reasons.items() if holds]
+    possible = {
+        name: chance
+        for name, chance in sorted(probabilities.items(), key=lambda each: -each[1])
+        if doubts and name not in kept
+        if chance >= (POSSIBLE_NEOPLASM if name in NEOPLASMS else threshold - UNSURE_MARGIN)
+        if name != ACUTE or not {AML, ALL} & labels.keys()
+    }
+    return Decision({name: labels[name] for name in kept}, doubts, possible)
 
 
 def _stand_in(probabilities: Mapping[str, float]) -> dict[str, float]:

@@ -112,3 +112,4 @@ def _fill(response: LabelSynopsisResponse, text: str, model: ScoreResponse, orde
     response.review_reasons.extend([*decision.review_reasons, *doubts_of_screen(text, decision.labels)])
     response.needs_review = bool(response.review_reasons)
     response.labels.extend(Label(name=name, probability=chance) for name, chance in decision.labels.items())
+    response.possible_labels.extend(Label(name=name, probability=chance) for name, chance in decision.possible.items())

@@ -1,7 +1,7 @@
 """Reads files into records, one at a time. A fault costs only the record that it is in."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from os import PathLike, fspath
 from pathlib import Path
@@ -15,7 +15,7 @@ from pathcoder.readers.links import Filed, Links
 from pathcoder.readers.record import Patient, Record, UnreadableError
 from pathcoder.readers.source import Options, Source
 
-__all__ = ["Patient", "Record", "read", "read_payload"]
+__all__ = ["Patient", "Record", "read", "read_held", "read_payload"]
 
 
 def read(
@@ -54,6 +54,20 @@ def read(
                     yield from _records(Source(stream, name, options, links), input_format)
             except OSError as error:
                 yield Record.unreadable(name, f"cannot be read: {error.strerror}")
+
+
+def read_held(files: Mapping[str, bytes], options: Options) -> Iterator[Record]:
+    """As `read`, for files that are held in memory, by name. Nothing is written to disk."""
+
+    def resources() -> Iterator[Filed]:
+        for name, content in files.items():
+            with suppress(UnreadableError, *GZIP_ERRORS), opened(content) as stream:
+                yield from _resources(Source(stream, name, options, links))
+
+    with closing(Links(resources, in_memory=True)) as links:
+        for name, content in files.items():
+            with opened(content) as stream:
+                yield from _records(Source(stream, name, options, links), None)
 
 
 def read_payload(

@@ -54,11 +54,17 @@ def _leads_out(entry: os.DirEntry[str], within: tuple[Path, ...]) -> bool:
 
 
 @contextmanager
-def opened(path: str, on_bytes: Callable[[int], object] | None = None) -> Iterator[io.BufferedReader]:
-    """A file's content, whose first HEAD_BYTES can be peeked at. `on_bytes` is told of each piece of the file read."""
+def opened(path: str | bytes, on_bytes: Callable[[int], object] | None = None) -> Iterator[io.BufferedReader]:
+    """A file's content, whose first HEAD_BYTES can be peeked at. `on_bytes` is told of each piece of the file read.
+
+    Bytes are the content itself.
+    """
     with ExitStack() as stack:
         piped = path == STANDARD_INPUT
-        stored = _Metered(stack.enter_context(open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped)))
+        if isinstance(path, bytes):
+            stored = _Metered(io.BytesIO(path))
+        else:
+            stored = _Metered(stack.enter_context(open(sys.stdin.fileno() if piped else path, "rb", closefd=not piped)))
         stored.observe = on_bytes
         stream: io.BufferedReader = io.BufferedReader(stored)
         if stream.peek(2).startswith(b"\x1f\x8b"):

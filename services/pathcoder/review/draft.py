@@ -1,17 +1,18 @@
-"""Reads the answer that the page sends while a case is being corrected, and says what is still wrong with it."""
+"""The answer that the page holds while a case is being corrected: how it starts, and how it is read."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import asdict, replace
+from typing import Any
 
+from pathcoder import registry
+from pathcoder.dates import iso_date
 from pathcoder.errors import InputError
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.marrow.labels import implied_by
 from pathcoder.phrase import Span
-from pathcoder.reports.primaries import Coded
-from pathcoder.reports.reportable import reportable
 from pathcoder.review.catalogue import CODE_SHAPES, UNLISTED, Catalogue
-from pathcoder.store.answer import AXES, Answer, TumorAnswer
+from pathcoder.review.fields import FIELDS, applies
+from pathcoder.store.answer import AXES, CASE_FINDINGS, PROCEDURES, Answer, TumorAnswer
 from pathcoder.store.store import Case
 
 MAX_TUMORS = 30
@@ -20,94 +21,89 @@ MAX_LABELS = 50
 _LABEL = re.compile(r"(?!none$)\w[^,;|]{0,79}")
 
 
-class FindingField(NamedTuple):
-    title: str
-    choices: tuple[str, ...] = ()
-    pattern: str = ""
-    example: str = ""
+def opening_draft(case: Case) -> dict[str, Any]:
+    """*Reportable* is left to follow the codes, unless a reviewer or a registry's own list has set it otherwise."""
 
+    def loosened(tumor: TumorAnswer) -> TumorAnswer:
+        follows = tumor.reportable == _by_rule(tumor.site, tumor.histology, case)
+        return replace(tumor, reportable="") if follows or (tumor.reportable == "no" and not case.decided) else tumor
 
-_RECEPTOR = ("positive", "negative", "equivocal")
-# After treatment or recurrence.
-_AFTER = "(?:yp|rp|yrp)?"
-_COUNT = "0|[1-9][0-9]{0,2}"
-FINDING_FIELDS = {
-    "laterality": FindingField("Side", ("left", "right", "bilateral")),
-    "grade": FindingField("Grade", ("G1", "G2", "G3", "G4", "GB", "GX", "low", "high")),
-    "pT": FindingField("pT", pattern=_AFTER + "T(?:[0-4](?:mi|[a-e][1-3]?)?|a|is|X)", example="T2a"),
-    "pN": FindingField("pN", pattern=_AFTER + r"N(?:[0-3](?:mi|[a-c])?(?:\((?:i|mol)[+-]\))?|X)", example="N1"),
-    "gleason": FindingField("Gleason", tuple(map(str, range(2, 11)))),
-    "nodes_positive": FindingField("Nodes +", pattern=_COUNT, example="2"),
-    "nodes_examined": FindingField("Nodes seen", pattern=_COUNT, example="14"),
-    "er": FindingField("ER", _RECEPTOR),
-    "pr": FindingField("PR", _RECEPTOR),
-    "her2": FindingField("HER2", _RECEPTOR),
-}
+    answer = case.answer
+    procedure = Answer.suggested(case.said).procedure if answer.procedure is None else answer.procedure
+    return asdict(replace(answer, tumors=tuple(map(loosened, answer.tumors)), procedure=procedure))
 
 
 def read_draft(given: Any, case: Case, catalogue: Catalogue) -> Answer:
     """It may be unfinished. Names, implied labels and what is reportable are filled in."""
+    suggested = Answer.suggested(case.said)
     try:
-        tumors = given["tumors"] if case.kind == "report" else []
-        labels = [] if case.kind == "report" else given["labels"]
-        if len(tumors) > MAX_TUMORS or len(labels) > MAX_LABELS:
+        if len(given["tumors"]) > MAX_TUMORS or len(given["labels"]) > MAX_LABELS:
             raise InputError(f"a case may have {MAX_TUMORS} tumours or {MAX_LABELS} labels at most")
-        suggested = Answer.suggested(case.said)
-        names = {
-            getattr(tumor, axis): getattr(tumor, f"{axis}_name") for tumor in suggested.tumors for axis in AXES
-        } | catalogue.names
-        return Answer(
-            tuple(_tumor(each, case.record.text, names, len(suggested.tumors)) for each in tumors),
-            tuple(sorted(implied_by(each if each in suggested.labels else _label(each) for each in labels))),
-        )
+        if case.kind == "synopsis":
+            labels = (each if each in suggested.labels else _label(each) for each in given["labels"])
+            return Answer(labels=tuple(sorted(implied_by(labels))))
+        finding, procedure = given["case_finding"], given["procedure"]
+        if finding not in ("", *CASE_FINDINGS) or procedure not in ("", suggested.procedure, *PROCEDURES):
+            raise ValueError
+        tumors = tuple(_tumor(each, case, suggested, catalogue) for each in given["tumors"])
+        return Answer(tumors, case_finding=finding, procedure=procedure)
     except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError("the answer is malformed; reload the page") from None
 
 
-def faults(answer: Answer, case: Case) -> Iterator[str]:
-    """Why the answer cannot be saved. A finding as the model spelled it always can."""
-    from_model = {each for tumor in Answer.suggested(case.said).tumors for each in tumor.findings.items()}
-    for number, tumor in enumerate(answer.tumors, 1):
-        yield from (f"tumour {number} has no {axis}" for axis in AXES if not getattr(tumor, axis))
-        for name, value in tumor.findings.items():
-            field = FINDING_FIELDS[name]
-            if not ((name, value) in from_model or value in field.choices or re.fullmatch(field.pattern, value)):
-                example = field.example or field.choices[0]
-                yield f"tumour {number}: write {field.title} as in {example}, or leave it empty"
-        positive, examined = (tumor.findings.get(name, "") for name in ("nodes_positive", "nodes_examined"))
-        if re.fullmatch(_COUNT, positive) and re.fullmatch(_COUNT, examined) and int(positive) > int(examined):
-            yield f"tumour {number} has more positive nodes than were examined"
+def earlier_tumors(case: Case) -> list[TumorAnswer]:
+    """The model's, and those of every decision."""
+    answers = [Answer.suggested(case.said), *(each.answer for each in case.decisions if each.answer)]
+    return [tumor for answer in answers for tumor in answer.tumors]
 
 
-def _tumor(given: Any, text: str, names: dict[str, str], suggested_count: int) -> TumorAnswer:
+def _tumor(given: Any, case: Case, suggested: Answer, catalogue: Catalogue) -> TumorAnswer:
     site, histology, origin = given["site"], given["histology"], given["origin"]
-    findings = {name: _spelled(name, value) for name, value in given["findings"].items() if value.strip()}
+    earlier = earlier_tumors(case)
     if (
         any(given[axis] != "" and not CODE_SHAPES[axis].fullmatch(given[axis]) for axis in AXES)
-        or not findings.keys() <= FINDING_FIELDS.keys()
+        or not given["findings"].keys() <= {*FIELDS, *(name for each in earlier for name in each.findings)}
         or given["reportable"] not in ("", "yes", "no")
-        or not (origin is None or (type(origin) is int and 0 <= origin < suggested_count))
+        or not (origin is None or (type(origin) is int and 0 <= origin < len(suggested.tumors)))
     ):
         raise ValueError
-    by_rule = site and histology and ("yes" if reportable(Coded(site, histology, "")) else "no")
-    return TumorAnswer(
-        site,
-        names.get(site, UNLISTED),
-        histology,
-        names.get(histology, UNLISTED),
-        findings,
-        {name: _span(span, text) for name, span in given["evidence"].items() if name in (*AXES, *findings)},
-        given["reportable"] or by_rule,
-        origin,
-    )
+    alike = [each for each in earlier if (each.site, each.histology) == (site, histology)]
+    findings = {
+        name: value if any(each.findings.get(name) == value for each in earlier) else _spelled(name, value)
+        for name, value in sorted(given["findings"].items())
+        # What an earlier release gave for these very codes is kept, and shown.
+        if value.strip() and (applies(name, site, histology) or any(name in each.findings for each in alike))
+    }
+    values = {"site": site, "histology": histology, **findings}
+    spans = {name: _span(span, case.record.text) for name, span in given["evidence"].items() if name in values}
+    # A phrase stands for the value that it was found for. Only a reviewer's mark gives it to another.
+    evidence = {
+        name: span
+        for name, span in spans.items()
+        if name in given.get("marked", ())
+        or any(each.evidence.get(name) == span and _value(each, name) == values[name] for each in earlier)
+    }
+    names = {getattr(each, axis): getattr(each, f"{axis}_name") for each in suggested.tumors for axis in AXES}
+    site_name, histology_name = (catalogue.names.get(each) or names.get(each, UNLISTED) for each in (site, histology))
+    reportable = given["reportable"] or _by_rule(site, histology, case)
+    known = bool(given.get("known"))
+    return TumorAnswer(site, site_name, histology, histology_name, findings, evidence, reportable, origin, known)
 
 
-def _spelled(name: str, value: str) -> str:
-    """A stage may be typed as 2a, t2A, pT2a or yT2a."""
-    letter = {"pT": "t", "pN": "n"}.get(name)
-    if letter and (stage := re.fullmatch(f"(y?r?)p?{letter}?([0-4a].*|is|x)", value.strip().lower())):
-        return (stage[1] and f"{stage[1]}p") + letter.upper() + stage[2].replace("x", "X")
-    return value.strip()
+def _value(tumor: TumorAnswer, name: str) -> str | None:
+    return getattr(tumor, name) if name in AXES else tumor.findings.get(name)
+
+
+def _by_rule(site: str, histology: str, case: Case) -> str:
+    if not (site and histology):
+        return ""
+    tumor = registry.Tumor(site, histology, date=iso_date(case.record.collection_date))
+    return "yes" if registry.reportable(tumor) else "no"
+
+
+def _spelled(name: str, typed: str) -> str:
+    """What is no value stays as typed, so that it can be mended."""
+    return FIELDS[name].spelled(typed) or typed.strip()
 
 
 def _span(given: Any, text: str) -> Span:

@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from pathcoder.errors import InputError
-from pathcoder.readers.record import NO_DIAGNOSIS, POOR_SCAN, TRUNCATED, UNREAD
+from pathcoder.readers.record import CANCELLED, NO_DIAGNOSIS, POOR_SCAN, TRUNCATED, UNREAD
 from pathcoder.store.answer import AXES, Answer, Kind, TumorAnswer
-from pathcoder.store.store import Store
-from pathcoder.writers import FORMATS, REGISTRY_FORMATS, format_named
+from pathcoder.store.patients import Patients
+from pathcoder.store.store import Case, Store
+from pathcoder.writers import FORMATS, REGISTRY_FORMATS, abstract_format_named, format_named
 
 TRAINING = "training"
 EXPORT_FORMATS = {"report": (*FORMATS, *REGISTRY_FORMATS, TRAINING), "synopsis": (*FORMATS, TRAINING)}
@@ -30,20 +31,33 @@ def export(store: Store, kind: Kind, format: str) -> Iterator[str]:
     return chain([first], chunks)
 
 
+def export_patients(store: Store, format: str) -> Iterator[str]:
+    """From every report, reviewed or not, as `pathcoder patients --db` gives them."""
+    return map(click.unstyle, abstract_format_named(format).pieces(Patients(store).everyone()))
+
+
 def training_rows(store: Store, kind: Kind) -> Iterator[dict[str, Any]]:
     """A report's row is a labelled file's, for its main tumour. One more cell has all its tumours, as JSON."""
     for case in store.cases(kind, decided=True):
         row, answer = {"id": case.record.id, "text": case.record.text}, case.answer
         if kind == "synopsis":
             yield row | {"labels": list(answer.labels)}
-        elif answer.tumors or _INCONCLUSIVE.isdisjoint(case.said.review_reasons):
+        elif _teaches(case):
             suggested = Answer.suggested(case.said).tumors
             tumors = [
                 _taught(each, TumorAnswer() if each.origin is None else suggested[each.origin], case.record.text)
-                for each in answer.tumors
+                for each in answer.diagnosed
             ]
-            main = answer.tumors[0] if tumors else TumorAnswer()
+            main = answer.diagnosed[0] if tumors else TumorAnswer()
             yield row | {"site": main.site, "histology": main.histology, **main.findings, TUMORS: json.dumps(tumors)}
+
+
+def _teaches(case: Case) -> bool:
+    answer = case.answer
+    if case.record.status == CANCELLED:
+        return False
+    is_benign = answer.finding == "not_reportable" and _INCONCLUSIVE.isdisjoint(case.said.review_reasons)
+    return bool(answer.diagnosed) or is_benign
 
 
 def _training_lines(store: Store, kind: Kind) -> Iterator[str]:
@@ -53,7 +67,7 @@ def _training_lines(store: Store, kind: Kind) -> Iterator[str]:
 def _rendered(store: Store, kind: Kind, format: str) -> Iterator[str]:
     chosen, number = format_named(format), -1
     for number, case in enumerate(store.cases(kind, decided=True)):
-        yield click.unstyle(chosen.render(case.record, case.answer.as_response(case.said, case.record.text), number))
+        yield click.unstyle(chosen.render(*case.result, number))
     if number >= 0:
         yield chosen.closing
 

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from pathcoder.review.draft import FINDING_FIELDS
-from pathcoder.store.answer import AXES, Answer
-from pathcoder.v1.gateway_pb2 import Label
+from pathcoder.review.fields import label as finding_label
+from pathcoder.store.answer import AXES, Answer, Said
+from pathcoder.v1.gateway_pb2 import CodeReportResponse, Label
+
+# Pairs of lines. Comparing takes quadratic time.
+_MOST_COMPARED = 1_000_000
 
 
 class Highlight(NamedTuple):
@@ -27,14 +31,29 @@ class Piece(NamedTuple):
     badge: str
 
 
-def of_tumors(answer: Answer) -> list[Highlight]:
-    return [
+def of_report(answer: Answer, said: Said) -> list[Highlight]:
+    marks = [
         Highlight(*span, name, name.capitalize(), str(number) if len(answer.tumors) > 1 else "")
         if name in AXES
-        else Highlight(*span, "finding", FINDING_FIELDS[name].title)
+        else Highlight(*span, "finding", finding_label(name))
         for number, tumor in enumerate(answer.tumors, 1)
         for name, span in tumor.evidence.items()
     ]
+    if isinstance(said, CodeReportResponse) and (phrase := said.case_finding_evidence).end and not answer.tumors:
+        marks.append(Highlight(phrase.start, phrase.end, "histology", "What decided the model's case finding"))
+    return marks
+
+
+def changes(earlier: str, later: str) -> list[tuple[str, str]]:
+    """The earlier text's lines, each marked "same" or "removed", with those that were "added" among them."""
+    old, new = earlier.splitlines(), later.splitlines()
+    if len(old) * len(new) > _MOST_COMPARED:
+        return [("same", earlier)]
+    lines = []
+    for tag, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        lines += [("same" if tag == "equal" else "removed", line) for line in old[start:end]]
+        lines += [("added", line) for line in new[new_start:new_end] if tag != "equal"]
+    return lines
 
 
 def of_labels(labels: Iterable[Label]) -> list[Highlight]:

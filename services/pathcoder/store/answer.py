@@ -13,6 +13,13 @@ Said = CodeReportResponse | LabelSynopsisResponse
 
 KINDS: tuple[Kind, ...] = ("report", "synopsis")
 AXES = ("site", "histology")
+CASE_FINDINGS = {
+    "reportable": "Reportable",
+    "known_cancer": "Known cancer",
+    "not_reportable": "Not reportable",
+    "unsure": "Unsure",
+}
+PROCEDURES = ("resection", "biopsy", "cytology", "autopsy", "other")
 
 
 @dataclass(frozen=True)
@@ -26,8 +33,10 @@ class TumorAnswer:
     evidence: dict[str, Span] = field(default_factory=dict)
     # "yes" or "no". In a draft it may be empty, and then follows from the codes.
     reportable: str = ""
-    # Its place among the model's tumours. None for one that the reviewer added.
+    # Its place among the model's tumours and then its known cancers. None for one that the reviewer added.
     origin: int | None = None
+    # Whether the report only names it, and does not diagnose it.
+    known: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,19 +45,28 @@ class Answer:
 
     tumors: tuple[TumorAnswer, ...] = ()
     labels: tuple[str, ...] = ()
+    # What holds where the tumours do not settle it. `finding` is the outcome.
+    case_finding: str = ""
+    # None in a decision from before this field, which leaves the model's.
+    procedure: str | None = None
 
     @classmethod
     def suggested(cls, said: Said) -> "Answer":
         if isinstance(said, LabelSynopsisResponse):
             return cls(labels=tuple(sorted(each.name for each in said.labels)))
-        return cls(tuple(_suggested(tumor, place) for place, tumor in enumerate(said.tumors)))
+        listed = enumerate([*said.tumors, *said.known_cancers])
+        tumors = tuple(_suggested(tumor, place, place >= len(said.tumors)) for place, tumor in listed)
+        # Only a person clears what the model did not.
+        finding = "unsure" if said.case_finding == "reportable" and not tumors else said.case_finding
+        return cls(tumors, case_finding="" if finding == "reportable" else finding, procedure=said.procedure)
 
     @classmethod
     def from_json(cls, content: str) -> "Answer":
         fields: dict[str, Any] = json.loads(content)
         for tumor in fields["tumors"]:
             tumor["evidence"] = {name: tuple(span) for name, span in tumor["evidence"].items()}
-        return cls(tuple(TumorAnswer(**each) for each in fields["tumors"]), tuple(fields["labels"]))
+        tumors = tuple(TumorAnswer(**each) for each in fields.pop("tumors"))
+        return cls(tumors, tuple(fields.pop("labels")), **fields)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -57,10 +75,29 @@ class Answer:
     def terms(self) -> tuple[str, ...]:
         return (*self.labels, *(code for each in self.tumors for code in (each.site, each.histology)))
 
+    @property
+    def diagnosed(self) -> list[TumorAnswer]:
+        return [each for each in self.tumors if not each.known]
+
+    @property
+    def settled_finding(self) -> str:
+        """The case finding that the tumours leave no doubt of, if any."""
+        collected = {each.known for each in self.tumors if each.reportable != "no"}
+        return "reportable" if False in collected else "known_cancer" if collected else ""
+
+    @property
+    def finding(self) -> str:
+        return self.settled_finding or self.case_finding or "not_reportable"
+
     def corrects(self, said: Said) -> bool:
-        """Whether a code, finding or label differs. Other evidence alone is no correction."""
+        """Whether anything that is exported differs. Other evidence alone is no correction."""
         model = Answer.suggested(said)
-        return self.terms != model.terms or [t.findings for t in self.tumors] != [t.findings for t in model.tumors]
+        if self.terms != model.terms or self.finding != model.finding or self.procedure not in (None, model.procedure):
+            return True
+        return any(
+            (own.findings, own.known) != (its.findings, its.known) or its.reportable not in ("", own.reportable)
+            for own, its in zip(self.tumors, model.tumors, strict=True)
+        )
 
     def as_response(self, said: Said, text: str) -> Said:
         """In the shape of the model's response, so that every writer takes it."""
@@ -68,23 +105,25 @@ class Answer:
         if isinstance(said, LabelSynopsisResponse):
             labels = [Label(name=name, probability=1) for name in self.labels]
             return LabelSynopsisResponse(id=said.id, model_version=version, labels=labels)
-        tumors = [_message(each, text) for each in self.tumors]
-        is_case = any(each.reportable == "yes" for each in tumors)
-        is_known = not is_case and said.case_finding == "known_cancer"
+        deciding = (each for each in self.tumors if each.reportable != "no" and "histology" in each.evidence)
+        first = min(deciding, key=lambda each: each.known, default=None)
+        kept = said.HasField("case_finding_evidence") and said.case_finding == self.finding and not self.corrects(said)
+        evidence = said.case_finding_evidence if kept else _message(first, text).histology.evidence if first else None
         return CodeReportResponse(
             id=said.id,
             model_version=version,
             confidence=1,
-            tumors=tumors,
-            case_finding="reportable" if is_case else "known_cancer" if is_known else "not_reportable",
+            tumors=[_message(each, text) for each in self.diagnosed],
+            case_finding=self.finding,
             case_finding_confidence=1,
-            known_cancers=said.known_cancers if is_known else (),
-            procedure=said.procedure,
+            case_finding_evidence=evidence,
+            known_cancers=[_message(each, text) for each in self.tumors if each.known],
+            procedure=said.procedure if self.procedure is None else self.procedure,
             report_status=said.report_status,
         )
 
 
-def _suggested(tumor: Tumor, place: int) -> TumorAnswer:
+def _suggested(tumor: Tumor, place: int, known: bool) -> TumorAnswer:
     site, histology = tumor.site.candidates[0], tumor.histology.candidates[0]
     findings = dict(sorted(tumor.findings.items()))
     phrases = {"site": tumor.site.evidence, "histology": tumor.histology.evidence}
@@ -96,7 +135,9 @@ def _suggested(tumor: Tumor, place: int) -> TumorAnswer:
         histology.name,
         {name: each.value for name, each in findings.items()},
         {name: (each.start, each.end) for name, each in phrases.items() if each.start < each.end},
-        origin=place,
+        tumor.reportable if tumor.reportable in ("yes", "no") else "",
+        place,
+        known,
     )
 
 
@@ -115,5 +156,5 @@ def _message(tumor: TumorAnswer, text: str) -> Tumor:
             name: Finding(value=value, evidence=phrases.get(name, {}), confidence=1)
             for name, value in tumor.findings.items()
         },
-        reportable=tumor.reportable,
+        reportable=tumor.reportable or "unknown",
     )

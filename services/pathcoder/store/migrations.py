@@ -39,8 +39,6 @@ def _describe_cases(connection: sqlite3.Connection) -> None:
     query = f"SELECT *, ({last_answer}) AS answer FROM contents CROSS JOIN cases USING (number)"
     for row in connection.execute(query):
         describe(connection, row["number"], read_record(row))
-        said = read_said(row)
-        finding = case_finding(Answer.from_json(row["answer"]).as_response(said, "") if row["answer"] else said)
-        # So that the work list's first view hides no case of an older file.
-        finding = finding.replace("not_reportable", "unsure")
-        connection.execute("UPDATE cases SET case_finding = ? WHERE number = ?", (finding, row["number"]))
+        finding = Answer.from_json(row["answer"]).finding if row["answer"] else case_finding(read_said(row))
+        query = "UPDATE cases SET case_finding = ? WHERE number = ? AND kind = 'report'"
+        connection.execute(query, (finding, row["number"]))

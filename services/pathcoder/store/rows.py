@@ -12,8 +12,8 @@ from pathcoder.readers import Patient, Record
 from pathcoder.store.answer import Said
 from pathcoder.v1.gateway_pb2 import CodeReportResponse, LabelSynopsisResponse
 
-# What readers put after a file's name, as in "lab.csv:2" or "lab.json:1 entry 3".
-_POSITION = re.compile(r"(:\d+)?( entry \d+)*$")
+# What readers put after a file's name, as in "lab.csv:2", "lab.xlsx:Sheet1:2" or "lab.json item 1 entry 3".
+_POSITION = re.compile(r"(?:(?<=\.xlsx):[^:/\\]+)?(?::\d+)?(?: (?:item|entry) \d+)*$")
 
 
 def read_record(row: sqlite3.Row) -> Record:
@@ -39,13 +39,22 @@ def case_finding(said: Said) -> str:
     return said.case_finding or ("reportable" if any(each.reportable == "yes" for each in said.tumors) else "unsure")
 
 
+def date_of(record: Record) -> str:
+    return iso_date(record.collection_date) or iso_date(record.issued)
+
+
+def source_name(record: Record) -> str:
+    """The file or the sender that it came from."""
+    return _POSITION.sub("", record.place, count=1).encode(errors="replace").decode()
+
+
 def describe(connection: sqlite3.Connection, number: int, record: Record) -> None:
     """Fill the columns that follow from the record alone."""
     connection.execute(
         "UPDATE cases SET date = ?, source_name = ?, status = ?, facility = ?, record_number = ? WHERE number = ?",
         (
-            iso_date(record.collection_date) or iso_date(record.issued) or "",
-            _POSITION.sub("", record.place, count=1).encode(errors="replace").decode(),
+            date_of(record),
+            source_name(record),
             record.status,
             record.patient.facility.encode(errors="replace").decode(),
             record.patient.record_number.encode(errors="replace").decode(),

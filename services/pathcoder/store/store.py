@@ -16,7 +16,8 @@ from pathcoder.errors import InputError
 from pathcoder.readers import Record
 from pathcoder.store.answer import Answer, Kind, Said
 from pathcoder.store.database import Database
-from pathcoder.store.rows import case_finding, describe, read_record, read_said
+from pathcoder.store.rows import case_finding, date_of, describe, read_record, read_said
+from pathcoder.store.versions import other_versions, replacement
 from pathcoder.v1.gateway_pb2 import CodeReportResponse, LabelSynopsisResponse
 
 
@@ -25,6 +26,11 @@ class State(IntEnum):
     UNFLAGGED = 1
     ACCEPTED = 2
     CORRECTED = 3
+    # By a correction or a cancellation, which is reviewed in its place.
+    REPLACED = 4
+
+
+DECIDED = (State.ACCEPTED, State.CORRECTED)
 
 
 class ConflictError(InputError):
@@ -42,6 +48,8 @@ class Decision:
     model_version: str
     # None where the earlier decision was withdrawn.
     answer: Answer | None
+    # "undo", "reopen" or "replaced". Empty for a plain decision.
+    cause: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,7 @@ class Case:
     said: Said
     # Oldest first.
     decisions: tuple[Decision, ...]
+    replaced_by: int | None = None
 
     @property
     def decided(self) -> Answer | None:
@@ -62,6 +71,21 @@ class Case:
     @property
     def answer(self) -> Answer:
         return self.decided or Answer.suggested(self.said)
+
+    @property
+    def last_answer(self) -> Answer:
+        """As `answer`, but a decision that the lab's correction withdrew still counts."""
+        *_, before, last = None, None, *self.decisions
+        return (before and last and last.cause == "replaced" and before.answer) or self.answer
+
+    @property
+    def result(self) -> tuple[Record, Said]:
+        """A reviewer's answer outranks the model's."""
+        return self.record, self.decided.as_response(self.said, self.record.text) if self.decided else self.said
+
+    @property
+    def date(self) -> str:
+        return date_of(self.record)
 
 
 class Store:
@@ -90,8 +114,8 @@ class Store:
     def cases(self, kind: Kind, *, decided: bool) -> Iterator[Case]:
         """In the order of loading. No lock is held between cases."""
         with self.database.reading() as connection:
-            query = "SELECT number FROM cases WHERE kind = ? AND (state >= ?) = ? ORDER BY number"
-            numbers = [number for (number,) in connection.execute(query, (kind, State.ACCEPTED, decided))]
+            query = "SELECT number FROM cases WHERE kind = ? AND (state IN (?, ?)) = ? ORDER BY number"
+            numbers = [number for (number,) in connection.execute(query, (kind, *DECIDED, decided))]
         for number in numbers:
             try:
                 case = self.case(number)
@@ -100,37 +124,42 @@ class Store:
             if bool(case.decided) == decided:
                 yield case
 
-    def decide(self, number: int, revision: int, reviewer: str, answer: Answer | None) -> int:
+    def replaced(self, number: int) -> list[Case]:
+        """The versions whose place this one has taken, the last to come first."""
+        with self.database.reading() as connection:
+            return _replaced(connection, number)
+
+    def decide(self, number: int, revision: int, reviewer: str, answer: Answer | None, cause: str = "") -> int:
         """Record a decision on the case as it was at `revision`, or with None withdraw it. Returns the new revision."""
         with self.database.writing() as connection:
-            case = _unchanged(connection, number, revision)
-            connection.execute(
-                """INSERT INTO decisions (number, decided_at, reviewer, model_version, said, answer)
-                SELECT number, ?, ?, model_version, said, ? FROM contents WHERE number = ?""",
-                (_now(), reviewer, answer and answer.to_json(), number),
-            )
-            _summarise(connection, number, case.said, answer)
+            _decide(connection, _unchanged(connection, number, revision), reviewer, answer, cause)
         return revision + 1
 
     def undo(self, number: int, revision: int, reviewer: str) -> int:
         """Go back to what held before the last decision. The history keeps both."""
         earlier = self.case(number).decisions[:-1]
-        return self.decide(number, revision, reviewer, earlier[-1].answer if earlier else None)
+        return self.decide(number, revision, reviewer, earlier[-1].answer if earlier else None, "undo")
 
     def delete(self, number: int, revision: int) -> None:
+        """With its text and its decisions. What it had replaced is open again."""
         with self.database.writing() as connection:
-            if _unchanged(connection, number, revision).decided:
-                raise InputError("a case that has been decided cannot be deleted")
+            _unchanged(connection, number, revision)
             connection.execute("DELETE FROM cases WHERE number = ?", (number,))
+            for case in _replaced(connection, number):
+                _note_replacement(connection, case.number, case.record)
 
 
 def put(connection: sqlite3.Connection, kind: Kind, record: Record, said: Said) -> int:
     """Add one case within a transaction, as `Store.add` does, and return its number. The listener calls it too."""
     if (number := _find(connection, kind, record)) is None:
         number = _insert(connection, kind, record)
-    elif _case(connection, number).decided:
-        return number
-    _set_response(connection, number, said)
+        _set_response(connection, number, said)
+        if kind == "report":
+            _note_replacement(connection, number, record)
+            for other in other_versions(connection, number, record) if record.status else ():
+                _note_replacement(connection, other, _case(connection, other).record)
+    elif not _case(connection, number).decided:
+        _set_response(connection, number, said)
     return number
 
 
@@ -158,7 +187,7 @@ def _insert(connection: sqlite3.Connection, kind: Kind, record: Record) -> int:
     inserted = connection.execute(
         """INSERT INTO cases (kind, id, digest, added_at, state, confidence, terms, reasons)
         VALUES (?, ?, ?, ?, 0, 0, '', '')""",
-        (kind, record.id, _digest(kind, record), _now()),
+        (kind, record.id, _digest(kind, record), now()),
     )
     number = cast(int, inserted.lastrowid)
     source = {
@@ -190,17 +219,44 @@ def _set_response(connection: sqlite3.Connection, number: int, said: Said) -> No
     _summarise(connection, number, said, None)
 
 
+def _decide(connection: sqlite3.Connection, case: Case, reviewer: str, answer: Answer | None, cause: str) -> None:
+    connection.execute(
+        """INSERT INTO decisions (number, decided_at, reviewer, model_version, said, answer, cause)
+        SELECT number, ?, ?, model_version, said, ?, ? FROM contents WHERE number = ?""",
+        (now(), reviewer, answer and answer.to_json(), cause, case.number),
+    )
+    _summarise(connection, case.number, case.said, answer)
+
+
+def _note_replacement(connection: sqlite3.Connection, number: int, record: Record) -> None:
+    """A decision on a report that the lab has since changed no longer holds."""
+    later = replacement(connection, number, record)
+    query = "UPDATE cases SET replaced_by = ?1 WHERE number = ?2 AND replaced_by IS NOT ?1"
+    if connection.execute(query, (later, number)).rowcount:
+        case = _case(connection, number)
+        if later and case.decided:
+            _decide(connection, case, "pathcoder", None, "replaced")
+        else:
+            _summarise(connection, number, case.said, case.decided)
+
+
+def _replaced(connection: sqlite3.Connection, number: int) -> list[Case]:
+    rows = connection.execute("SELECT number FROM cases WHERE replaced_by = ? ORDER BY number DESC", (number,))
+    return [_case(connection, each) for (each,) in rows.fetchall()]
+
+
 def _summarise(connection: sqlite3.Connection, number: int, said: Said, decided: Answer | None) -> None:
+    status, later = connection.execute("SELECT status, replaced_by FROM cases WHERE number = ?", (number,)).fetchone()
     if decided:
         state = State.CORRECTED if decided.corrects(said) else State.ACCEPTED
     else:
-        state = State.FLAGGED if said.needs_review else State.UNFLAGGED
+        state = State.REPLACED if later else State.FLAGGED if said.needs_review or status else State.UNFLAGGED
     if isinstance(said, CodeReportResponse):
-        confidence = said.confidence
+        confidence, finding = said.confidence, decided.finding if decided else case_finding(said)
     else:
-        confidence = min((each.probability for each in said.labels), default=0)
+        left_out = [1 - each.probability for each in said.possible_labels]
+        confidence, finding = min([each.probability for each in said.labels] + left_out, default=0), ""
     terms = "|".join(["", *(decided or Answer.suggested(said)).terms, ""])
-    finding = case_finding(decided.as_response(said, "") if decided else said)
     connection.execute(
         """UPDATE cases SET revision = revision + 1, state = ?, confidence = ?, terms = ?, reasons = ?, case_finding = ?
         WHERE number = ?""",
@@ -212,12 +268,14 @@ def _case(connection: sqlite3.Connection, number: int) -> Case:
     row = connection.execute("SELECT * FROM cases JOIN contents USING (number) WHERE number = ?", (number,)).fetchone()
     if row is None:
         raise MissingCaseError("there is no such case; it may have been deleted")
-    query = "SELECT decided_at, reviewer, model_version, answer FROM decisions WHERE number = ? ORDER BY sequence"
+    query = """SELECT decided_at, reviewer, model_version, answer, cause
+        FROM decisions WHERE number = ? ORDER BY sequence"""
     decisions = tuple(
-        Decision(decided_at, reviewer, version, Answer.from_json(answer) if answer else None)
-        for decided_at, reviewer, version, answer in connection.execute(query, (number,))
+        Decision(decided_at, reviewer, version, Answer.from_json(answer) if answer else None, cause)
+        for decided_at, reviewer, version, answer, cause in connection.execute(query, (number,))
     )
-    return Case(number, row["kind"], row["revision"], State(row["state"]), read_record(row), read_said(row), decisions)
+    record, said = read_record(row), read_said(row)
+    return Case(number, row["kind"], row["revision"], State(row["state"]), record, said, decisions, row["replaced_by"])
 
 
 def _unchanged(connection: sqlite3.Connection, number: int, revision: int) -> Case:
@@ -228,5 +286,5 @@ def _unchanged(connection: sqlite3.Connection, number: int, revision: int) -> Ca
     return case
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")

@@ -139,7 +139,7 @@ class LabelSynopsisRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., order_count: _Optional[int] = ..., explain: _Optional[bool] = ..., embed: _Optional[bool] = ..., payload: _Optional[_Union[Payload, _Mapping]] = ...) -> None: ...
 
 class LabelSynopsisResponse(_message.Message):
-    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error", "similar_cases", "origin", "text")
+    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error", "similar_cases", "origin", "text", "possible_labels")
     ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
     NEEDS_REVIEW_FIELD_NUMBER: _ClassVar[int]
@@ -150,6 +150,7 @@ class LabelSynopsisResponse(_message.Message):
     SIMILAR_CASES_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    POSSIBLE_LABELS_FIELD_NUMBER: _ClassVar[int]
     id: str
     model_version: str
     needs_review: bool
@@ -160,7 +161,8 @@ class LabelSynopsisResponse(_message.Message):
     similar_cases: _containers.RepeatedCompositeFieldContainer[SimilarCase]
     origin: Origin
     text: str
-    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., similar_cases: _Optional[_Iterable[_Union[SimilarCase, _Mapping]]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
+    possible_labels: _containers.RepeatedCompositeFieldContainer[Label]
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., similar_cases: _Optional[_Iterable[_Union[SimilarCase, _Mapping]]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ..., possible_labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
 
 class SimilarCase(_message.Message):
     __slots__ = ("id", "similarity", "labels")

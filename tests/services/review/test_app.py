@@ -1,7 +1,7 @@
 import io
 import json
 import subprocess
-from dataclasses import asdict
+import tomllib
 
 import pytest
 from hypothesis import given
@@ -10,6 +10,7 @@ from werkzeug.test import Client
 
 import pathcoder
 from pathcoder import Record
+from pathcoder.review.draft import opening_draft
 from pathcoder.review.export import EXPORT_FORMATS
 from pathcoder.review.guard import Guard
 from pathcoder.review.highlights import Highlight, pieces
@@ -21,7 +22,7 @@ COLON = "FINAL DIAGNOSIS:\nSigmoid colon, biopsy: Invasive adenocarcinoma."
 
 def decide(web, store, number=1, labels=None, **changes):
     case = store.case(number)
-    answer = asdict(case.answer)
+    answer = opening_draft(case)
     for tumor in answer["tumors"]:
         tumor.update(changes)
     body = {"answer": answer | {"labels": labels or answer["labels"]}, "revision": case.revision}
@@ -67,8 +68,9 @@ def test_a_request_needs_the_token_the_host_and_the_origin(review, store, path, 
         ({"origin": 5}, "malformed"),
         ({"evidence": {"site": [3, 9000]}}, "malformed"),
         ({"findings": {"colour": "red"}}, "malformed"),
-        ({"findings": {"pT": "big"}}, "as in T2a"),
-        ({"findings": {"nodes_positive": "10", "nodes_examined": "9"}}, "more positive nodes"),
+        ({"findings": {"pT": "big"}}, "pT must be a category such as T1a"),
+        ({"findings": {"nodes_positive": "10", "nodes_examined": "9"}}, "Nodes positive is more than"),
+        ({"findings": {"size_mm": "2 cm"}}, "a number from 0.1 to 990 mm"),
     ],
 )
 def test_a_faulty_answer_is_not_saved(web, store, changes, message):
@@ -97,8 +99,8 @@ def test_an_internal_error_quotes_no_text(web, store, told, caplog):
 
 
 def test_every_format_has_the_decision_and_the_identifiers(web, review, store):
-    sheet = f'Case;MRN;Befund\r\nS-1;0042;"{COLON} Größe 2 cm."\r\nS-2;0043;"{COLON}"\r\n'.encode("cp1252")
-    upload(web, review, ("../lab.csv", sheet), encoding="cp1252", text_column="Befund", id_column="Case")
+    sheet = f'Case;MRN;Befund\r\nS-1;0042;"{COLON} Größe 2 cm."\r\nS-2;0043;"{COLON}"\r\n'.encode()
+    upload(web, review, ("../lab.csv", sheet), text_column="Befund", id_column="Case")
     decide(web, store, site="C19.9")
     exported = {each: web.get(f"/export?format={each}").text for each in EXPORT_FORMATS["report"]}
     for name, content in exported.items():
@@ -111,11 +113,11 @@ def test_every_format_has_the_decision_and_the_identifiers(web, review, store):
 
 def test_loading_again_adds_nothing_and_a_bad_file_costs_only_itself(web, review, store):
     good = ("a.txt", COLON.encode())
-    upload(web, review, good, ("b.txt", b"\xff\xfe\xfa"))
+    upload(web, review, good, ("b.txt", b""))
     upload(web, review, good)
     assert [case.record.id for case in store.cases("report", decided=False)] == ["a.txt"]
     page = web.get("/").text
-    assert "<li>b.txt is not UTF-8" in page and "a.txt: 0 added, 1 already here" in page
+    assert "<li>b.txt is empty" in page and "a.txt: 0 added, 1 already here" in page
     assert "two have one name" in upload(web, review, good, good).text
 
 
@@ -124,7 +126,7 @@ def test_a_lost_gateway_is_reported(store, told):
         loader = Loader(store, client, told.append)
         loader.start("report", "batch", (each for each in [Record("a", COLON)])).result()
         loader.close()
-    assert loader.jobs[0].finished and loader.jobs[0].failures[0].startswith("Loading stopped")
+    assert loader.loads[0].progress == "stopped" and loader.loads[0].failures[0].startswith("Loading stopped")
 
 
 def test_recoding_renews_the_open_cases(web, review, store, local):
@@ -144,7 +146,7 @@ def test_recoding_does_not_bring_back_a_deleted_case(web, review, store):
         yield case.record
 
     review.loader.start("report", "again", deleted_once_read(), again=True).result()
-    assert not list(store.cases("report", decided=False)) and not review.loader.jobs[0].failures
+    assert not list(store.cases("report", decided=False)) and not review.loader.loads[0].failures
 
 
 def test_labels_imply_others_and_must_suit_a_training_file(web, store):
@@ -164,10 +166,33 @@ def test_labels_imply_others_and_must_suit_a_training_file(web, store):
         ("histology", "M-8500/2", "", "8500/2"),
         ("histology", "", "C61.9", "8140/3"),
         ("histology", "8999/3", "", "8999/3"),
+        ("histology", "Malignant melanoma", "", "8720/3"),
+        ("histology", "DCIS", "", "8500/2"),
+        ("histology", "infiltrating duct carcinoma, NOS", "", "8500/3"),
+        ("site", "unknown primary", "", "C80.9"),
+        ("site", "colon nos", "", "C18.9"),
     ],
 )
 def test_search(catalogue, axis, query, partner, first):
     assert catalogue.search(axis, query, partner)[0].code == first
+
+
+def test_the_model_ranks_a_phrase_that_no_name_has(catalogue):
+    found = catalogue.search("site", "sigmoid colon at 25 cm")
+    assert found[0].code == "C18.7" and found[0].guessed
+
+
+def test_each_synonym_finds_its_own_code_first(catalogue, root):
+    tables = tomllib.loads((root / "services/pathcoder/review/synonyms.toml").read_text())
+    wanted = {(axis, each): code for axis, table in tables.items() for code, names in table.items() for each in names}
+    assert {query: catalogue.search(*query)[0].code for query in wanted} == wanted
+
+
+def test_what_is_reportable_follows_the_specimens_year(web, store, add):
+    for number, year in enumerate(("2019", "2023"), 1):
+        add(year, ("C18.1", "8140/3"), collection_date=f"{year}0301")
+        decide(web, store, number, histology="8480/2")
+    assert [store.case(number).decided.finding for number in (1, 2)] == ["not_reportable", "reportable"]
 
 
 @given(st.text("ab\r\n\0🔬", min_size=1), st.lists(st.tuples(st.integers(0, 30), st.integers(1, 9))))

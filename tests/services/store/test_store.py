@@ -3,6 +3,8 @@ import sqlite3
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -162,12 +164,26 @@ def test_a_new_model_changes_only_the_open_cases(store):
         store.decide(2, seen, "first", LUNG)
 
 
-def test_a_deleted_case_leaves_no_text_and_a_decided_one_stays(store):
+def test_a_deleted_case_leaves_no_text(store):
     store.add("report", [report("kept"), report("mistake")])
-    store.delete(2, store.case(2).revision)
+    store.delete(2, store.decide(2, store.case(2).revision, "first", LUNG))
     assert b"mistake" not in store.database.path.read_bytes()
-    with pytest.raises(InputError, match="cannot be deleted"):
-        store.delete(1, store.decide(1, store.case(1).revision, "first", LUNG))
+    assert listed(store, state="all") == ["kept"]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_the_last_correction_replaces_the_rest_in_whatever_order_they_come(store, order):
+    record, said = report("a")
+    versions = [
+        replace(record, text=f"Version {day}.", issued=f"2025010{day}", status="corrected" * (day > 1))
+        for day in (1, 2, 3)
+    ]
+    other_patient = replace(record, patient=Patient(record_number="7"))
+    store.add("report", [(other_patient, said), *((versions[each], said) for each in order)])
+    numbers = [store.find("report", each) for each in (*versions, other_patient)]
+    assert [store.case(each).replaced_by for each in numbers] == [numbers[2], numbers[2], None, None]
+    store.delete(numbers[2], store.case(numbers[2]).revision)
+    assert [store.case(each).state for each in numbers[:2]] == [State.REPLACED, State.FLAGGED]
 
 
 def test_the_list_puts_doubt_first_and_filters(store):

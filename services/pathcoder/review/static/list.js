@@ -1,19 +1,10 @@
-import { attempt, memory, request, say, showLastDecision, undoLastDecision } from "./shared.js";
+import { attempt, memory, request, sendForms, showLastDecision, undoLastDecision } from "./shared.js";
 
 memory.set("passed", []);
 showLastDecision();
 document.getElementById("undo").onclick = () => attempt(undoLastDecision);
 
-for (const form of document.querySelectorAll("form.adding")) {
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    const body = new FormData(form);
-    say("");
-    form.inert = true;
-    await attempt(async () => location.assign((await (await request(form.action, { method: "POST", body })).json()).next));
-    form.inert = false;
-  };
-}
+sendForms();
 
 const filter = document.getElementById("filter");
 filter.onchange = (event) => event.target.matches("select") && filter.submit();
@@ -34,7 +25,8 @@ attempt(async () => {
     await new Promise((resolve) => setTimeout(resolve, 1500));
     const fresh = new DOMParser().parseFromString(await (await request(location.href)).text(), "text/html");
     for (const part of ["#jobs", "#tabs", "#rows", ".progress"]) {
-      document.querySelector(part).replaceWith(fresh.querySelector(part));
+      const [shown, drawn] = [document.querySelector(part), fresh.querySelector(part)];
+      if (!shown.isEqualNode(drawn)) shown.replaceWith(drawn);
     }
   }
 });

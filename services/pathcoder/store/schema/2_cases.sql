@@ -6,10 +6,9 @@ ALTER TABLE cases ADD COLUMN date TEXT NOT NULL DEFAULT '';
 ALTER TABLE cases ADD COLUMN source_name TEXT NOT NULL DEFAULT '';
 -- Empty, corrected or cancelled.
 ALTER TABLE cases ADD COLUMN status TEXT NOT NULL DEFAULT '';
-ALTER TABLE cases ADD COLUMN facility TEXT NOT NULL DEFAULT '';
-ALTER TABLE cases ADD COLUMN record_number TEXT NOT NULL DEFAULT '';
+ALTER TABLE cases ADD COLUMN facility TEXT NOT NULL DEFAULT '' COLLATE NOCASE;
+ALTER TABLE cases ADD COLUMN record_number TEXT NOT NULL DEFAULT '' COLLATE NOCASE;
 
 DROP INDEX work_list;
-CREATE INDEX work_list ON cases (kind, state, confidence, number, case_finding, terms, id);
-CREATE INDEX cases_by_finding ON cases (kind, case_finding, state);
+CREATE INDEX work_list ON cases (kind, state, confidence, number, case_finding, status, terms, id);
 CREATE INDEX cases_of_patient ON cases (record_number, facility);

@@ -1,0 +1,3 @@
+import { sendForms } from "./shared.js";
+
+sendForms();
