@@ -1,6 +1,7 @@
 """Turns stored messages into cases, in the order in which they came."""
 
 import logging
+import time
 from dataclasses import replace
 
 from pathcoder.errors import InputError, PathcoderError
@@ -21,16 +22,27 @@ _log = logging.getLogger(__name__)
 MAX_ATTEMPTS = 3
 # The statuses that another try would only repeat.
 _LASTING = (InputError.status, PathcoderError.status)
+# Messages this close together are a sender emptying its queue. Storing them comes first, but coding keeps a share.
+_BURST_SECONDS = 0.02
+_SHARE_IN_A_BURST = 0.2
 
 
 class Coding:
     def __init__(self, feed: Feed, answer: Answerer, encoding: str | None = None) -> None:
         self._feed, self._answer, self._encoding = feed, answer, encoding
+        self._give_way_until = 0.0
 
     def step(self) -> bool:
         """Code a few messages. False if none was waiting."""
-        if not (batch := self._feed.uncoded()):
-            return False
+        while time.monotonic() < min(self._give_way_until, self._feed.last_arrival + _BURST_SECONDS):
+            time.sleep(_BURST_SECONDS)
+        started = time.monotonic()
+        if batch := self._feed.uncoded():
+            self._code(batch)
+            self._give_way_until = started + (time.monotonic() - started) / _SHARE_IN_A_BURST
+        return bool(batch)
+
+    def _code(self, batch: list[Stored]) -> None:
         with self._feed.attempt(batch):
             read = [(message, record) for message in batch for record in self._records(message)]
         responses = list(self._answer(record for _, record in read))
@@ -45,7 +57,6 @@ class Coding:
         self._feed.settle(reports)
         for report in reports:
             metrics.REPORTS.labels(report.said.case_finding).inc()
-        return True
 
     def _records(self, message: Stored) -> list[Record]:
         sender = Header(message.content).sender

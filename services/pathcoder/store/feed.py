@@ -1,5 +1,6 @@
 """Keeps the listener's messages, and what is still to be done with each."""
 
+import math
 import sqlite3
 import threading
 import time
@@ -41,6 +42,8 @@ class Feed:
         self.database = database
         # Threads that met in SQLite's own lock would sleep for longer than an acknowledgement may take.
         self.turn = threading.Lock()
+        # By time.monotonic.
+        self.last_arrival = -math.inf
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -61,6 +64,7 @@ class Feed:
                 "INSERT INTO messages (received_at, state) VALUES (?, 'received')", [time.time()]
             )
             connection.execute("INSERT INTO message_contents VALUES (?, ?, ?)", (added.lastrowid, digest, content))
+        self.last_arrival = time.monotonic()
         return True
 
     def uncoded(self) -> list[Stored]:

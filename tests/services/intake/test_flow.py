@@ -175,10 +175,17 @@ def test_erased_text_and_identifiers_leave_every_file(feed, take, tmp_path):
     def by_name(records):
         return [CodeReportResponse(case_finding="not_reportable" if "GONE" in r.id else "unsure") for r in records]
 
-    rng = Random(0)
-    names = [f"{rng.random()}{rng.choice(['GONE', 'GONE', 'KEPT'])}" for _ in range(300)]
-    take(*(message(name, f"{name} " * rng.choice([1, 9, 40, 300])) for name in names), answer=by_name)
-    assert b"GONE" in feed.database.path.read_bytes()
+    # With `secure_delete` alone, the second round leaves pieces behind.
+    rng, kept = Random(1), []
+    for _ in range(2):
+        for _ in range(200):
+            name = f"{rng.random()}{rng.choice(['GONE', 'GONE', 'KEPT'])}"
+            feed.receive(message(name, f"{name} " * rng.choice([1, 9, 40])), name.encode())
+            kept += [name.encode()] * ("KEPT" in name)
+        take(answer=by_name)
+        assert b"GONE" in feed.database.path.read_bytes()
+        while erase_some(feed, time.time())[1]:
+            pass
     erase(feed)
     left = b"".join(each.read_bytes() for each in tmp_path.iterdir())
-    assert b"GONE" not in left and all(name.encode() in left for name in names if "KEPT" in name)
+    assert b"GONE" not in left and all(name in left for name in kept)
