@@ -96,7 +96,7 @@ class Header:
         """Whether an acknowledgement accepts this message. None if it is about another."""
         if not (found := _ANSWER.search(answer)):
             return None
-        code, control_id, *_ = [*found[2].split(found[1]), b""]
+        code, control_id = (found[2] + found[1]).split(found[1])[:2]
         is_accepted = code.strip() in (b"AA", b"CA")
         is_ours = control_id.decode(_BYTES).strip() == self._fields[10].strip()
         # A receiver that cannot parse a message cannot name it.

@@ -3,6 +3,7 @@
 import sqlite3
 
 from pathcoder.store.feed import Feed
+from pathcoder.store.store import remove
 
 # So few at a time that no acknowledgement waits long.
 _BATCH = 100
@@ -14,6 +15,7 @@ _NEEDED = """SELECT 1 FROM message_reports JOIN decisions USING (number) WHERE m
     AND NOT EXISTS (
         SELECT 1 FROM message_reports AS its JOIN messages USING (message)
         WHERE its.number = other.number AND its.is_own AND +messages.state = 'held'
+        AND NOT EXISTS (SELECT 1 FROM decisions WHERE number = its.number)
     )"""
 
 
@@ -46,10 +48,12 @@ def _erase(connection: sqlite3.Connection, message: int) -> bool:
     if connection.execute(_NEEDED, values).fetchone():
         connection.execute("UPDATE messages SET state = 'kept' WHERE message = :message", values)
         return False
+    # A report that came in several messages goes with the last of them.
+    query = """SELECT DISTINCT number FROM message_reports AS report WHERE message = :message AND is_own AND number
+        AND NOT EXISTS (SELECT 1 FROM message_reports WHERE number = report.number AND message != :message)"""
+    for (number,) in connection.execute(query, values).fetchall():
+        remove(connection, number)
     for statement in (
-        # A report that came in several messages goes with the last of them.
-        """DELETE FROM cases WHERE number IN (SELECT number FROM message_reports WHERE message = :message AND is_own)
-        AND NOT EXISTS (SELECT 1 FROM message_reports WHERE number = cases.number AND message != :message)""",
         "DELETE FROM message_reports WHERE message = :message",
         "DELETE FROM message_contents WHERE message = :message",
         "UPDATE messages SET state = 'erasing' WHERE message = :message",

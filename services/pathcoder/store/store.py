@@ -144,9 +144,13 @@ class Store:
         """With its text and its decisions. What it had replaced is open again."""
         with self.database.writing() as connection:
             _unchanged(connection, number, revision)
-            connection.execute("DELETE FROM cases WHERE number = ?", (number,))
-            for case in _replaced(connection, number):
-                _note_replacement(connection, case.number, case.record)
+            remove(connection, number)
+
+
+def remove(connection: sqlite3.Connection, number: int) -> None:
+    connection.execute("DELETE FROM cases WHERE number = ?", (number,))
+    for case in _replaced(connection, number):
+        _note_replacement(connection, case.number, case.record)
 
 
 def put(connection: sqlite3.Connection, kind: Kind, record: Record, said: Said) -> int:

@@ -2,15 +2,19 @@
 
 import re
 import time
+from contextlib import closing
 from random import Random
 
 import pytest
 
+from pathcoder.bundle import Bundle
 from pathcoder.errors import UnavailableError
 from pathcoder.intake.coding import MAX_ATTEMPTS
 from pathcoder.intake.forwarding import Forwarding
 from pathcoder.intake.retention import Retention
 from pathcoder.readers import read_payload
+from pathcoder.review.app import Review
+from pathcoder.review.catalogue import Catalogue
 from pathcoder.store.answer import Answer, TumorAnswer
 from pathcoder.store.erasure import erase_some
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
@@ -160,6 +164,24 @@ def test_only_the_listeners_own_undecided_cleared_cases_are_erased_and_not_early
     assert len(cases(store)) == 5
     erase(feed)
     assert sorted(case.record.id for case in cases(store)) == ["DECIDED", "FILE", "RETRACTED", "RETRACTED"]
+
+
+def test_an_erased_correction_leaves_no_case_pointing_at_it(feed, store, take):
+    take(message("B1", BENIGN + " Gallstones.", status="C"))
+    between = time.time()
+    take(message("B1", BENIGN))
+    assert store.case(2).replaced_by == 1
+    erase_some(feed, between)
+    assert [case.replaced_by for case in cases(store)] == [None]
+
+
+def test_the_page_shows_what_the_listener_could_not_read(store, take, local):
+    take(message("S1").split(b"OBX")[0], message("S2", "", status="X"))
+    review = Review(store, local, Catalogue(Bundle()), "first", print)
+    with closing(review.loader):
+        web = review.app.test_client()
+        assert "LIS at GENERAL" in web.get("/").text
+        assert all(web.get(f"/cases/{number}").status_code == 200 for number in (1, 2))
 
 
 def test_a_report_that_came_twice_is_erased_with_its_last_message(feed, store, take):
