@@ -9,7 +9,7 @@ import click
 
 from pathcoder.errors import InputError
 from pathcoder.readers.record import CANCELLED, NO_DIAGNOSIS, POOR_SCAN, TRUNCATED, UNREAD
-from pathcoder.store.answer import AXES, Answer, Kind, TumorAnswer
+from pathcoder.store.answer import AXES, Kind, TumorAnswer
 from pathcoder.store.patients import Patients
 from pathcoder.store.store import Case, Store
 from pathcoder.writers import FORMATS, REGISTRY_FORMATS, abstract_format_named, format_named
@@ -43,11 +43,7 @@ def training_rows(store: Store, kind: Kind) -> Iterator[dict[str, Any]]:
         if kind == "synopsis":
             yield row | {"labels": list(answer.labels)}
         elif _teaches(case):
-            suggested = Answer.suggested(case.said).tumors
-            tumors = [
-                _taught(each, TumorAnswer() if each.origin is None else suggested[each.origin], case.record.text)
-                for each in answer.diagnosed
-            ]
+            tumors = [_taught(each, case.record.text) for each in answer.diagnosed]
             main = answer.diagnosed[0] if tumors else TumorAnswer()
             yield row | {"site": main.site, "histology": main.histology, **main.findings, TUMORS: json.dumps(tumors)}
 
@@ -72,12 +68,7 @@ def _rendered(store: Store, kind: Kind, format: str) -> Iterator[str]:
         yield chosen.closing
 
 
-def _taught(tumor: TumorAnswer, suggested: TumorAnswer, text: str) -> dict[str, Any]:
-    """A phrase that the model gave for a code that was then changed may be the very cause of its mistake."""
-    evidence = {
-        axis: {"start": span[0], "text": text[slice(*span)]}
-        for axis in AXES
-        if (span := tumor.evidence.get(axis))
-        and (span != suggested.evidence.get(axis) or getattr(tumor, axis) == getattr(suggested, axis))
-    }
+def _taught(tumor: TumorAnswer, text: str) -> dict[str, Any]:
+    spans = {axis: span for axis, span in tumor.evidence.items() if axis in AXES}
+    evidence = {axis: {"start": start, "text": text[start:end]} for axis, (start, end) in spans.items()}
     return {"site": tumor.site, "histology": tumor.histology, "findings": tumor.findings, "evidence": evidence}

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from flask import Flask, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue as Reply
 
+from pathcoder.dates import iso_date
 from pathcoder.patients import Abstract, Primary, Report
+from pathcoder.patients.sorting import has_record_number
 from pathcoder.review import arguments
 from pathcoder.store.patients import Patients
 from pathcoder.store.store import Case, ConflictError, Store
 from pathcoder.store.worklist import WorkList
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
-from pathcoder.writers.diagnoses import diagnoses_of, report_of
+from pathcoder.writers.diagnoses import Diagnosis, diagnoses_of, report_of
 
 
 class PatientPage:
@@ -27,7 +29,7 @@ class PatientPage:
         case, cases = self._cases(number)
         abstracts = self._patients.abstracts(cases)
         numbers: dict[Report, int] = {}
-        tumors = {}
+        tumors: dict[str, Diagnosis] = {}
         for each in cases:
             record, said = each.result
             assert isinstance(said, CodeReportResponse)
@@ -39,6 +41,8 @@ class PatientPage:
             kind="report",
             case=case,
             cases=cases,
+            is_linked=has_record_number(case.record.patient),
+            birth_date=iso_date(case.record.patient.birth_date) or case.record.patient.birth_date,
             abstracts=abstracts,
             primaries=[primary for each in abstracts for primary in each.primaries],
             numbers=numbers,

@@ -1,7 +1,7 @@
 """What a reviewer says of a case, and how that relates to a model's response."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from pathcoder.phrase import Span
@@ -98,6 +98,18 @@ class Answer:
             (own.findings, own.known) != (its.findings, its.known) or its.reportable not in ("", own.reportable)
             for own, its in zip(self.tumors, model.tumors, strict=True)
         )
+
+    def without_stale_evidence(self, said: Said) -> "Answer":
+        """A decision from before `procedure` kept the model's phrase for a code that the reviewer had changed."""
+        model = dict(enumerate(Answer.suggested(said).tumors if self.procedure is None else ()))
+
+        def mended(tumor: TumorAnswer) -> TumorAnswer:
+            if tumor.origin is None or not (its := model.get(tumor.origin)):
+                return tumor
+            stale = {(axis, its.evidence.get(axis)) for axis in AXES if getattr(tumor, axis) != getattr(its, axis)}
+            return replace(tumor, evidence=dict(each for each in tumor.evidence.items() if each not in stale))
+
+        return replace(self, tumors=tuple(map(mended, self.tumors)))
 
     def as_response(self, said: Said, text: str) -> Said:
         """In the shape of the model's response, so that every writer takes it."""

@@ -272,13 +272,19 @@ def _case(connection: sqlite3.Connection, number: int) -> Case:
     row = connection.execute("SELECT * FROM cases JOIN contents USING (number) WHERE number = ?", (number,)).fetchone()
     if row is None:
         raise MissingCaseError("there is no such case; it may have been deleted")
+    record, said = read_record(row), read_said(row)
     query = """SELECT decided_at, reviewer, model_version, answer, cause
         FROM decisions WHERE number = ? ORDER BY sequence"""
     decisions = tuple(
-        Decision(decided_at, reviewer, version, Answer.from_json(answer) if answer else None, cause)
+        Decision(
+            decided_at,
+            reviewer,
+            version,
+            Answer.from_json(answer).without_stale_evidence(said) if answer else None,
+            cause,
+        )
         for decided_at, reviewer, version, answer, cause in connection.execute(query, (number,))
     )
-    record, said = read_record(row), read_said(row)
     return Case(number, row["kind"], row["revision"], State(row["state"]), record, said, decisions, row["replaced_by"])
 
 

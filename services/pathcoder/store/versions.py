@@ -9,9 +9,11 @@ from pathcoder.store.rows import read_record
 
 _SAME_REPORT = """
     SELECT other.number, other.id, source, '' AS text
-    FROM cases AS own JOIN cases AS other USING (id, record_number, facility, kind)
+    FROM cases AS own CROSS JOIN cases AS other INDEXED BY versions_of_report USING (id, record_number, kind)
     JOIN contents ON contents.number = other.number
     WHERE own.number = ? AND other.status >= ? AND other.number != own.number
+    -- Schema 1 kept no facility.
+    AND (other.facility = own.facility OR '' IN (other.facility, own.facility))
 """
 
 

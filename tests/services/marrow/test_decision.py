@@ -57,3 +57,8 @@ def test_labels_are_always_consistent(chances):
     assert all(implied in labels for name, implied in IMPLIES.items() if name in labels)
     assert not (NORMAL in labels and labels & {*NEOPLASMS, INADEQUATE})
     assert not {"hypercellular", "hypocellular"} <= labels
+
+
+def test_a_label_that_was_left_out_with_doubt_is_named():
+    assert decide({"hypercellular": 0.99, "iron deficiency": 0.4}, 1.0, 0.5).possible == {"iron deficiency": 0.4}
+    assert decide({"hypercellular": 0.99, "iron deficiency": 0.1}, 1.0, 0.5).possible == {}

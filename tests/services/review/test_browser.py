@@ -60,7 +60,9 @@ def add_synopsis(store, **said):
     store.add("synopsis", [(Record("M-1", "Cellularity: increased."), response)])
 
 
-def test_paste_correct_suspend_crash_restart_export(tab, page, serve, store, lung_report):
+def test_paste_correct_suspend_crash_restart_export(tab, page, serve, store, lung_report, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
     server = serve()
     tab.address = server.address
     paste(tab, lung_report, "S-1")
@@ -89,10 +91,13 @@ def test_paste_correct_suspend_crash_restart_export(tab, page, serve, store, lun
     expect(tab.open().locator("#unsaved")).to_contain_text("S-1 may not be saved")
     expect(page.get_by_text("Every case has been reviewed.")).to_be_visible()
 
+    upload(page, {"waiting.txt": "Größe 2 cm.".encode("cp1252")})
     server.kill()
+    assert not list(temporary.iterdir())
     assert server.start().address.split("/")[3] != tab.address.split("/")[3]
     tab.address = server.address
     (result,) = exported(tab)
+    expect(page.locator("#jobs")).to_contain_text("waiting.txt: stopped before the end")
     (tumor,) = result["tumors"]
     assert (result["id"], result["needs_review"], result["case_finding"]) == ("S-1", False, "reportable")
     assert [tumor[axis]["candidates"][0]["code"] for axis in ("site", "histology")] == [other_site, "8083/3"]

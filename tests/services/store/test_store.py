@@ -186,6 +186,14 @@ def test_the_last_correction_replaces_the_rest_in_whatever_order_they_come(store
     assert [store.case(each).state for each in numbers[:2]] == [State.REPLACED, State.FLAGGED]
 
 
+def test_a_correction_reopens_a_case_of_version_1(tmp_path):
+    run_sql(tmp_path / "old.db", VERSION_1.read_text())
+    store = Store(Database(tmp_path / "old.db", create=True))
+    patient = Patient(record_number="0042", facility="GENERAL")
+    store.add("report", [(Record("S-1", "Benign.", patient=patient, status="corrected"), report("S-1")[1])])
+    assert (store.case(1).state, store.case(1).decided) == (State.REPLACED, None)
+
+
 def test_the_list_puts_doubt_first_and_filters(store):
     cases = [report("sure", confidence=0.99), report("fair", "C50.4", 0.85), report("flagged", "C34.3", 0.97, True)]
     store.add("report", [*cases, report("lost", "C18.7", 0.2, True), report("done", "C20.9")])

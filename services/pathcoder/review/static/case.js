@@ -167,7 +167,8 @@ function keyInField(field, key) {
     enqueueFor(field, (where) => {
       const value = field.nextElementSibling.querySelector(".current")?.value;
       if (value) return actions.choose({ ...where, value });
-      if (!field.value.trim()) closeSearch(field);
+      if (field.value.trim()) moveInMatches(field.nextElementSibling, 1);
+      else closeSearch(field);
     });
   } else if (field.type === "search" && key === "escape") {
     closeSearch(field);

@@ -1,7 +1,7 @@
 -- The corrected or cancelled version that has taken this one's place. Its state is then 4, until it is decided again.
 ALTER TABLE cases ADD COLUMN replaced_by INTEGER;
 CREATE INDEX replaced_cases ON cases (replaced_by) WHERE replaced_by IS NOT NULL;
-CREATE INDEX versions_of_report ON cases (id, record_number, facility, status);
+CREATE INDEX versions_of_report ON cases (id, record_number, status);
 
 -- Empty for a plain decision, or else undo, reopen or replaced.
 ALTER TABLE decisions ADD COLUMN cause TEXT NOT NULL DEFAULT '';
