@@ -5,6 +5,8 @@ BIN := $(abspath $(VENV))/bin
 TOOLS ?= $(VENV)/tools
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 GPU_MODELS ?= runs/gpu
+# The commit of 0.3.0, whose report models training goes on from.
+START ?= 7e2b6a1
 export PATH := $(BIN):$(abspath $(TOOLS))/bin:$(PATH)
 
 ifeq ($(VENV),.venv)
@@ -12,7 +14,7 @@ RUNTIME := .venv/runtime-installed
 DEVELOPMENT := .venv/development-installed
 endif
 
-.PHONY: help install demo test lint protos models install-gpu check-gpu bench bench-load constraints tools
+.PHONY: help install demo test lint protos models marrow-model install-gpu check-gpu bench bench-load constraints tools
 
 help: ## List these commands
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -34,14 +36,18 @@ lint: $(DEVELOPMENT) ## Check style, types and the direction of imports
 protos: $(DEVELOPMENT) ## Regenerate the Python messages from protos/
 	$(BIN)/python scripts/generate_protos.py
 
-models: $(DEVELOPMENT) ## Train and export the built-in models from DATA=FOLDER
+models: $(DEVELOPMENT) ## Train, export and calibrate the built-in report models on DATA=FOLDER
 	@test -n "$(DATA)" || { echo "Name the data folder: make models DATA=FOLDER" >&2; exit 2; }
-	$(BIN)/pathcoder train reports --data "$(DATA)" --output runs/reports
-	$(BIN)/pathcoder train marrow-default --base runs/reports/base --output runs/marrow \
+	mkdir -p runs/start && git archive $(START):services/pathcoder/models | tar -x -C runs/start
+	$(BIN)/pathcoder train reports --data "$(DATA)" --start runs/start --config training/recipe.toml --output runs/reports
+	$(BIN)/pathcoder export runs/reports --keep-other-parts --output services/pathcoder/models
+	$(BIN)/pathcoder train calibrate training/pages/dev_by_page.jsonl.gz $(wildcard $(DATA)/reports/dev.*) \
+		--accuracy 0.97 --output services/pathcoder/models
+
+marrow-model: $(DEVELOPMENT) ## Train and export the built-in marrow model, from BASE=FOLDER and DATA=FOLDER
+	$(BIN)/pathcoder train marrow-default --base "$(BASE)" --output runs/marrow \
 		--other-texts $(firstword $(wildcard $(DATA)/reports/train.*))
-	$(BIN)/pathcoder export runs/reports runs/marrow --output services/pathcoder/models
-	$(BIN)/pathcoder train calibrate $(wildcard $(DATA)/reports/dev.*) --departures $(firstword $(wildcard $(DATA)/reports/train.*)) \
-		--threshold 0.93 --output services/pathcoder/models
+	$(BIN)/pathcoder export runs/marrow --keep-other-parts --output services/pathcoder/models
 
 install-gpu: $(DEVELOPMENT) ## Swap onnxruntime for its CUDA build, and make the fp16 bundle
 	$(BIN)/pathcoder export services/pathcoder/models --precision fp16 --output $(GPU_MODELS)

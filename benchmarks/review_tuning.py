@@ -71,8 +71,8 @@ def _review(store: Store, reports: Sequence[LabelledReport], models: Path | None
     for report, case in zip(reports, store.cases("report", decided=False), strict=True):
         tumor, tumors = next(iter(case.answer.tumors), TumorAnswer()), []
         for wanted in Case.of(report).tumors:
-            site = tumor.site if wanted.accepts("site", tumor.site) else wanted.todays("site")
-            histology = tumor.histology if wanted.accepts("histology", tumor.histology) else wanted.todays("histology")
+            site = tumor.site if wanted.accepts("site", tumor.site) else wanted.sites[-1]
+            histology = tumor.histology if wanted.accepts("histology", tumor.histology) else wanted.histologies[-1]
             tumors.append(replace(tumor, site=site, histology=histology))
         store.decide(case.number, case.revision, "labels", Answer(tuple(tumors)))
 

@@ -40,6 +40,8 @@ def export_encoder(encoder: Encoder, sequences: Sequence[Sequence[int]], path: P
     """Write an encoder's graph, checked on `sequences` of token ids. Returns its difference from torch."""
     ids = [torch.tensor([sequence]) for sequence in sequences]
     samples = [{"input_ids": each, "attention_mask": torch.ones_like(each)} for each in ids]
+    if encoder.line_start is not None:
+        samples = [each | {"line_starts": (each["input_ids"] % 7 == 0).long()} for each in samples]
     # The fusion knows attention only as plain matrix products.
     weights = encoder.state_dict()
     encoder = Encoder.from_description(encoder.description() | {"attn_implementation": "eager"})

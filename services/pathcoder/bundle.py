@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pathcoder.errors import BundleError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "manifest.json"
 DEFAULT_FOLDER = Path(__file__).parent / "models"
 

@@ -77,11 +77,12 @@ def unbatched(graph: Graph) -> Encoder:
     return graph
 
 
-def encode(encoder: Encoder, ids: Sequence[int] | Array) -> Array:
+def encode(encoder: Encoder, ids: Sequence[int] | Array, line_starts: Array | None = None) -> Array:
     """The vector of each token. One sequence a run, since int8 takes its scale from all that a run holds."""
     input_ids = np.asarray(ids, dtype=np.int64)[None]
-    mask = {"attention_mask": np.ones_like(input_ids)} if "attention_mask" in encoder.input_names else {}
-    hidden: Array = encoder(input_ids=input_ids, **mask)[0][0]
+    lines = np.zeros_like(input_ids) if line_starts is None else line_starts[None]
+    inputs = {"input_ids": input_ids, "attention_mask": np.ones_like(input_ids), "line_starts": lines}
+    hidden: Array = encoder(**{name: inputs[name] for name in encoder.input_names})[0][0]
     return hidden
 
 

@@ -1,9 +1,11 @@
 """Train, export and serve a tiny model, through the commands; and the way back from the shipped bundle."""
 
-import copy
 import json
 import random
+import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 from click.testing import CliRunner
@@ -14,17 +16,16 @@ import pathcoder
 from pathcoder.bundle import DEFAULT_FOLDER, Bundle, seal
 from pathcoder.cli import main
 from pathcoder.errors import BundleError
-from pathcoder.graph import Graph
 from pathcoder.reports.decoding import IMPOSSIBLE
+from pathcoder.reports.extractor import ExtractorModel
+from pathcoder.v1.extractor_pb2 import ExtractRequest, Inquiry
 from pathcoder_export import graphs
 from pathcoder_export.reports import restore_reports
 from pathcoder_training.encoder import Encoder
 from pathcoder_training.pretraining import save_pretrained
 from pathcoder_training.reports.draws import Draws
-from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.network import Checkpoint
-from pathcoder_training.reports.squad import write_squad
 from pathcoder_training.terminology.labels import Labels
 from scripts.processes import Service
 
@@ -143,14 +144,19 @@ def test_evaluate_and_calibrate(work):
     assert passed["accuracy"] >= 0.9
 
 
-def test_departures_are_counted_and_never_outweigh_the_reports_words(work):
-    text = "Urinary bladder, resection: invasive urothelial carcinoma."
-    rows = [{"text": f"{text} Block {number}.", "site": "C67.4", "histology": "8120/3"} for number in range(40)]
-    (work / "departed.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    options = ("--departures", work / "departed.jsonl", "--threshold", 0.9, "--output", work / "departed")
-    run("train", "calibrate", work / "reports/dev.jsonl", *options)
-    departures = Bundle(work / "departed").read_json("reports/calibration.json")["departures"]
-    assert departures == {"C67.9": {"C67.4": 0.45}}
+def test_training_goes_on_from_a_bundle_on_page_labels_and_they_are_scored(work, tmp_path):
+    labels = {"site": ["C34.3"], "histology": ["8070/3"], "laterality": "right", "findings": {"size_mm": 30}}
+    labels["evidence"] = {"site": [[0, 22]], "histology": [[44, 67]], "size_mm": [[69, 73]]}
+    row = {"id": "r", "text": LUNG, "case_finding": "reportable", "procedure": "resection", "tumors": [labels]}
+    for split in ("train", "dev"):
+        (tmp_path / f"{split}_by_page.jsonl").write_text(json.dumps(row))
+    (tmp_path / "config.toml").write_text(f"pages = '{tmp_path}'\n{CONFIG}")
+    options = ("--start", work / "bundle", "--config", tmp_path / "config.toml", "--output", tmp_path / "run")
+    run("train", "reports", "--data", work, *options)
+    assert [each["reports"] for each in Checkpoint.load(tmp_path / "run").history] == [60, 60, 1]
+    figures = json.loads(run("evaluate", "reports", tmp_path / "dev_by_page.jsonl").stdout)
+    assert (figures["whole_answer"], figures["procedure"]) == (1, {"resection": {"resection": 1}})
+    assert figures["findings"]["size_mm"] == {"stated": 1, "found": 1, "right": 1}
 
 
 def test_tuning_writes_a_bundle_and_compares_it(work):
@@ -163,7 +169,8 @@ def test_tuning_writes_a_bundle_and_compares_it(work):
 def test_questions_are_taught_in_stages_and_scored_after_each(work):
     files = [work / "first.json", work / "second.json"]
     for path, question in zip(files, ("How big is it?", "Which operation?"), strict=True):
-        write_squad([Example(LUNG, None, [Tumor(answers={question: [(69, 73)]})])] * 4, path)
+        asked = {"question": question, "answers": [{"text": "3 cm", "answer_start": 69}]}
+        path.write_text(json.dumps({"data": [{"paragraphs": [{"context": LUNG, "qas": [asked]}] * 4}]}))
     options = ("--dev", files[0], "--models", work / "bundle", "--output", work / "taught", "--minutes", 0.02)
     scores = json.loads(run("train", "questions", *files, *options).stdout)
     assert [each["stage"] for each in scores] == ["start", *map(str, files)]
@@ -178,27 +185,21 @@ def test_the_shipped_bundle_becomes_an_fp16_bundle_with_the_same_answers(tmp_pat
     assert one.confidence == pytest.approx(other.confidence, abs=0.05)
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_bundle_of_an_earlier_format_is_served_and_restored(work, tmp_path, monkeypatch, version):
-    with_all_heads = Checkpoint.load(work / "run")
-    with_all_heads.network.encoder = copy.deepcopy(with_all_heads.network.coder)
-    with_all_heads.save(tmp_path / "run")
-    earlier, present = tmp_path / "earlier", tmp_path / "present"
-    run("export", tmp_path / "run", "--output", present)
-    with monkeypatch.context() as as_released:
-        as_released.setattr("pathcoder.bundle.FORMAT_VERSION", version)
-        if version == 1:
-            as_released.setattr(graphs, "_drop_mask", lambda encoder: None)
-        run("export", tmp_path / "run", "--output", earlier)
-        if version == 1:
-            calibration = Bundle(earlier).read_json("reports/calibration.json")
-            del calibration["departures"], calibration["departure_weight"]
-            (earlier / "reports/calibration.json").write_text(json.dumps(calibration))
-            seal(earlier, "int8")
-    assert ("attention_mask" in Graph.load(Bundle(earlier), "reports/encoder").input_names) == (version == 1)
-    with pathcoder.load(earlier) as old, pathcoder.load(present) as new:
-        assert old.code(LUNG).confidence == pytest.approx(new.code(LUNG).confidence, abs=1e-3)
-    assert restore_reports(Bundle(earlier)).network.encoder.head_count == with_all_heads.network.encoder.head_count
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_bundle_of_an_earlier_format_is_served_restored_and_exported(tmp_path, version):
+    """The bundles in formats/ are tiny ones that each format's own release wrote."""
+    shutil.unpack_archive(Path(__file__).parent / f"formats/{version}.tar.xz", tmp_path / "earlier")
+    wanted = json.loads((tmp_path / "earlier/answer.json").read_text())
+    run("export", tmp_path / "earlier", "--output", tmp_path / "present")
+    for name in ("earlier", "present"):
+        (extraction,) = (
+            ExtractorModel(Bundle(tmp_path / name)).extract(ExtractRequest(inquiries=[Inquiry(text=LUNG)])).extractions
+        )
+        assert extraction.verdict.tumor == pytest.approx(wanted["tumor"], abs=0.01)
+        assert np.frombuffer(extraction.tumors[0].context, "<f4") == pytest.approx(wanted["context"], abs=0.1)
+        with pathcoder.load(tmp_path / name) as client:
+            response = client.code(LUNG)
+        assert (response.HasField("error"), response.procedure) == (False, "resection")
 
 
 def test_an_export_beyond_the_tolerance_fails_and_leaves_the_old_bundle(work, monkeypatch):

@@ -13,9 +13,9 @@ def encoder():
     return Encoder(BertModel(shape)).eval()
 
 
-def test_rows_taken_by_length_give_the_padded_batchs_vectors(encoder):
+def test_rows_taken_end_to_end_give_the_padded_batchs_vectors(encoder):
     ids, mask = padded([torch.randint(50, (length,)) for length in (3, 100, 41, 8, 97)])
-    assert torch.allclose(encoder.by_length(ids, mask)[mask > 0], encoder(ids, mask)[mask > 0], atol=1e-4)
+    assert torch.allclose(encoder.unpadded(ids, mask)[mask > 0], encoder(ids, mask)[mask > 0], atol=1e-4)
 
 
 @torch.no_grad()

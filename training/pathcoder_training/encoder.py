@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, logging
 
 from pathcoder.errors import InputError
@@ -17,6 +18,8 @@ WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
 # In the config of a narrowed encoder. Its own count of heads must stay, since a head's size follows from that.
 _KEPT_HEADS = "kept_attention_heads"
+# In the config of an encoder that is told which tokens begin a line.
+SEES_LINES = "sees_lines"
 
 
 class Encoder(nn.Module):
@@ -28,6 +31,15 @@ class Encoder(nn.Module):
             transformer.pooler = None  # type: ignore[assignment]
         self.transformer = transformer
         self.width: int = transformer.config.hidden_size
+        self.line_start: nn.Parameter | None = None
+        if getattr(transformer.config, SEES_LINES, False):
+            self.see_lines()
+
+    def see_lines(self) -> None:
+        """Adds a vector to each token that begins a line. It starts at zero, and so changes nothing until trained."""
+        setattr(self.transformer.config, SEES_LINES, True)
+        if self.line_start is None:
+            self.line_start = nn.Parameter(torch.zeros(self.word_vectors.shape[1]))
 
     @classmethod
     def pretrained(cls, base: str, layers: int | None = None) -> "Encoder":
@@ -91,21 +103,41 @@ class Encoder(nn.Module):
         left_out = ("_name_or_path", "architectures", "dtype", "transformers_version")
         return {key: value for key, value in self.transformer.config.to_diff_dict().items() if key not in left_out}
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor | None) -> Tensor:
-        hidden: Tensor = self.transformer(input_ids=input_ids, attention_mask=attention_mask)[0]
+    def forward(self, input_ids: Tensor, attention_mask: Tensor | None, line_starts: Tensor | None = None) -> Tensor:
+        words = self._words(input_ids, line_starts)
+        hidden: Tensor = self.transformer(inputs_embeds=words, attention_mask=attention_mask)[0]
         return hidden
 
-    def by_length(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:
-        """The same, but a CPU takes rows of like length together, since it pays for every padding token."""
-        if input_ids.is_cuda:
-            return self.forward(input_ids, attention_mask)
-        step = max(input_ids.shape[1] // 12, 8)
-        lengths = -(-attention_mask.sum(dim=1) // step) * step
-        hidden = torch.zeros(*input_ids.shape, self.width)
-        for length in sorted(set(lengths.tolist())):
-            part = (lengths == length, slice(length))
-            hidden[part] = self.forward(input_ids[part], attention_mask[part]).float()
-        return hidden
+    def unpadded(self, input_ids: Tensor, attention_mask: Tensor, line_starts: Tensor | None = None) -> Tensor:
+        """The same, but on a CPU a BERT takes its rows end to end, since it would pay for every padding token."""
+        if input_ids.is_cuda or self.transformer.config.model_type != "bert":
+            return self.forward(input_ids, attention_mask, line_starts)
+        present = attention_mask > 0
+        lengths, places = present.sum(dim=1).tolist(), present.nonzero()[None, :, 1]
+        words = self._words(input_ids[present], None if line_starts is None else line_starts[present])
+        embeddings = self.transformer.get_submodule("embeddings")
+        hidden = embeddings(inputs_embeds=words[None], position_ids=places, token_type_ids=torch.zeros_like(places))[0]
+        for layer in self.layers:
+            own = layer.attention.self
+            projected = (
+                each(hidden).unflatten(1, (own.num_attention_heads, -1)).split(lengths)
+                for each in (own.query, own.key, own.value)
+            )
+            attended = [_attended(*row) for row in zip(*projected, strict=True)]
+            hidden = layer.feed_forward_chunk(layer.attention.output(torch.cat(attended).flatten(1), hidden))
+        return torch.zeros(*input_ids.shape, self.width).index_put((present,), hidden.float())
+
+    def _words(self, input_ids: Tensor, line_starts: Tensor | None) -> Tensor:
+        words: Tensor = self.transformer.get_input_embeddings()(input_ids)
+        if line_starts is None or self.line_start is None:
+            return words
+        return words + line_starts[..., None] * self.line_start
+
+
+def _attended(*projections: Tensor) -> Tensor:
+    """One sequence's attention, from its queries, keys and values, each [token, head, feature]."""
+    query, key, value = (each.transpose(0, 1)[None] for each in projections)
+    return functional.scaled_dot_product_attention(query, key, value)[0].transpose(0, 1)
 
 
 def keep_outputs(layer: nn.Linear, places: Tensor) -> None:
@@ -142,9 +174,11 @@ def load_weights(model: nn.Module, folder: Path) -> None:
 
 
 def set_weights(model: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Older weights may lack a parameter, or its last rows. Those stay as they are."""
+    parameters = dict(model.named_parameters())
     with torch.no_grad():
-        for name, parameter in model.named_parameters():
-            parameter.copy_(weights[name])
+        for name, weight in weights.items():
+            parameters[name][: len(weight)] = weight
     model.eval()
 
 

@@ -2,7 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import torch
@@ -27,12 +30,12 @@ def fit(
     schedule: Schedule,
     state_file: Path,
     at_checkpoint: Callable[[int], None] | None = None,
-    quick: nn.Module | None = None,
+    quick: Sequence[nn.Parameter] = (),
 ) -> int:
     """Minimise the sum of `losses`, resuming from `state_file` if it exists. Returns the number of steps taken.
 
-    `make_batch` must depend on the step's number alone, so that a resumed run sees the same data.
-    The part `quick` learns ten times as fast as the rest.
+    `make_batch` must depend on the batch's number alone, so that a resumed run sees the same data.
+    The parameters `quick` learn ten times as fast as the rest.
     """
     device = best_device()
     kernels = _attention_kernels(device)
@@ -50,24 +53,34 @@ def fit(
         by_clock = seconds / (60 * schedule.minutes) if schedule.minutes else 0
         return max(step / schedule.steps if schedule.steps else 1, by_clock)
 
-    steps = range(step, schedule.steps if progress() < 1 else step)
+    def learn(batch: Batch) -> dict[str, Tensor]:
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            parts = losses({name: value.to(device, non_blocking=True) for name, value in batch.items()})
+        (torch.stack([part.float() for part in parts.values()]).sum() / schedule.batches).backward()  # type: ignore[no-untyped-call]
+        return parts
+
+    last_step = schedule.steps if progress() < 1 else step
     loader = DataLoader(
         _Steps(make_batch),
         batch_size=None,
-        sampler=steps,
+        sampler=range(step * schedule.batches, last_step * schedule.batches),
         num_workers=schedule.workers,
         pin_memory=device.type == "cuda",
     )
-    with tqdm(total=schedule.steps, initial=step, desc=state_file.stem, mininterval=2) as bar:
+    with (
+        tqdm(total=schedule.steps, initial=step, desc=state_file.stem, mininterval=2) as bar,
+        _batch_workers(schedule.batches if device.type == "cpu" else 1) as pool,
+        sdpa_kernel(kernels),
+    ):
         model.train()
-        for batch in loader:
+        batches = iter(loader)
+        while step < last_step:
             done = progress()
             rate = min((done + 1 / schedule.steps) / schedule.warmup_share, 1, (1 - done) / (1 - schedule.warmup_share))
             for group in optimizer.param_groups:
                 group["lr"] = schedule.learning_rate * rate * group["speed"]
-            with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)), sdpa_kernel(kernels):
-                parts = losses({name: value.to(device, non_blocking=True) for name, value in batch.items()})
-            torch.stack([part.float() for part in parts.values()]).sum().backward()  # type: ignore[no-untyped-call]
+            its_batches = islice(batches, schedule.batches)
+            parts, *_ = pool.map(learn, its_batches) if pool else map(learn, its_batches)
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimizer.step()
             optimizer.zero_grad()
@@ -87,6 +100,19 @@ def fit(
     return step
 
 
+@contextmanager
+def _batch_workers(batches: int) -> Iterator[ThreadPoolExecutor | None]:
+    """Threads that share the cores out among a step's batches. None where one batch at a time is all there is."""
+    cores = torch.get_num_threads()
+    workers = min(batches, cores)
+    torch.set_num_threads(cores // workers)
+    try:
+        with ThreadPoolExecutor(workers) as pool:
+            yield pool if workers > 1 else None
+    finally:
+        torch.set_num_threads(cores)
+
+
 class _Steps(Dataset[Batch]):
     def __init__(self, make_batch: Callable[[int], Batch]) -> None:
         self._make_batch = make_batch
@@ -95,8 +121,8 @@ class _Steps(Dataset[Batch]):
         return self._make_batch(step)
 
 
-def _optimizer(model: nn.Module, schedule: Schedule, quick: nn.Module | None) -> torch.optim.AdamW:
-    hurried = set(quick.parameters() if quick else ())
+def _optimizer(model: nn.Module, schedule: Schedule, quick: Sequence[nn.Parameter]) -> torch.optim.AdamW:
+    hurried = set(quick)
     kinds = defaultdict(list)
     for each in model.parameters():
         kinds[schedule.weight_decay * (each.ndim > 1), 10 if each in hurried else 1].append(each)
@@ -108,6 +134,8 @@ def _attention_kernels(device: torch.device) -> list[SDPBackend]:
     if device.type == "cuda":
         # Not cuDNN's, which plans anew for each shape, and no two batches have the same.
         return [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    if not _has_bfloat16(device):
+        return [SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]
     # With heads this narrow, plain bfloat16 products beat the CPU's fused kernel. The setting holds for CPUs too.
     torch.backends.cuda.allow_fp16_bf16_reduction_math_sdp(True)
     return [SDPBackend.MATH]

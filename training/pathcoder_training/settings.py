@@ -17,7 +17,9 @@ class Schedule:
     checkpoint_steps: int = 1000
     # Processes that make batches beside the training one.
     workers: int = 0
+    # The batches of one step. A CPU works on them side by side, which is quicker than sharing each among its cores.
+    batches: int = 1
 
     def __post_init__(self) -> None:
-        if self.steps < 0 or self.batch_size < 1 or self.learning_rate <= 0 or self.checkpoint_steps < 1:
-            raise InputError("steps must be 0 or more; batch_size, learning_rate and checkpoint_steps above 0")
+        if self.steps < 0 or min(self.batch_size, self.batches, self.checkpoint_steps) < 1 or self.learning_rate <= 0:
+            raise InputError("steps must be 0 or more; batch_size, batches, learning_rate and checkpoint_steps above 0")

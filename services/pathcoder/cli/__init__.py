@@ -29,9 +29,9 @@ _COMMANDS = {
     "serve": _Mount("pathcoder.cli.serve:serve", "Start the gRPC services."),
     "listen": _Mount("pathcoder.cli.listen:listen", "Take a live HL7 feed over MLLP."),
     "review": _Mount("pathcoder.cli.review:review", "Confirm or correct the answers in a browser."),
-    "train": _Mount("pathcoder_export.commands:train", "Train models.", "train"),
-    "evaluate": _Mount("pathcoder_export.commands:evaluate", "Score models on labelled data.", "train"),
-    "export": _Mount("pathcoder_export.commands:export", "Turn trained models into a bundle.", "train"),
+    "train": _Mount("pathcoder.cli.training:train", "Train models.", "train"),
+    "evaluate": _Mount("pathcoder.cli.training:evaluate", "Score models on labelled data.", "train"),
+    "export": _Mount("pathcoder.cli.training:export", "Turn trained models into a bundle.", "train"),
 }
 
 

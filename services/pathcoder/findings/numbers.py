@@ -32,7 +32,8 @@ _WORD_VALUES = (
 _WHOLE_NUMBER = re.compile(
     # Scans turn the stroke of 4/5, 7/10 and (0/12) into a 1.
     r"(?<!\d)(?<!\d[.,])(?:(?<=\()01(?=\d))?(?P<digits>[3-9](?=1(?:5|10)\b)|\d{1,3}(?!\d|[.,]\d))"
-    r"|(?<=[1-5])\s?(?P<plus>\+)(?=[\s.]{0,3}(?P<second>[1-5])(?!\d)(?:\s?\+\s?(?P<third>[1-3])(?!\d))?)"
+    r"|(?<=[1-5])(?<!\+[1-5])(?<!\+ [1-5])\s?(?P<plus>\+)"
+    r"(?=[\s.]{0,3}(?P<second>[1-5])(?!\d)(?:\s?\+\s?(?P<third>[1-3])(?!\d))?)"
     rf"|\b(?P<tens>{'|'.join(_TENS)})[\s.-]{{0,4}}(?P<ones>{'|'.join(_ONES)})\b"
     # Not the first half of a word that a line's end has split.
     rf"|\b(?P<word>{'|'.join(_WORD_VALUES)})\b(?!-[ \r]{{0,3}}\n)",

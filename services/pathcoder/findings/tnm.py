@@ -8,12 +8,15 @@ from pathcoder.findings.numbers import Mention
 _PREFIX = r"(?P<prefix>(?:[yr]{1,2}\s?)?(?:m|\(m\))?\s?(?:p[\s.-]{0,2})?)"
 # After the letter: "pT2", "pT 2", "T-2", "(pT): 2" or "T stage: 2".
 _GAP = r"(?:(?:\)|\sstage|\scategory)?[:=-]\s{0,3}(?=\d)|\s?)"
+# A scan may set a category's letter apart. So does the next word or specimen part, which is no such letter.
+_LETTER = r"(?: (?=(?-i:[a-d])(?:\s?(?-i:p?[NM])|[,:;)]|\.?$|\.?\n|\. )))?"
 # Scans turn 1 into l or I, and 0 into O.
 _CATEGORIES = {
-    "T": rf"(?:(?<![a-z])|(?-i:(?=pT))){_PREFIX}t{_GAP}(?P<main>is|a|[0-4lio])(?:\s?\(?(?P<micro>mi)c?\)?|\s?(?P<sub>[a-d][1-3li]?))?"
+    "T": rf"(?:(?<![a-z])|(?-i:(?=pT))){_PREFIX}t{_GAP}(?P<main>is|a|[0-4lio])"
+    rf"(?:\s?\(?(?P<micro>mi)c?\)?|{_LETTER}(?P<sub>[a-d][1-3li]?))?"
     r"(?=[yr]?p?n|r[0-2]|g[1-4]|m?(?![a-z\d]))",
     "N": rf"(?:(?<![a-z])|(?-i:(?=pN))|(?<=[1-4li][a-d])|(?<=t[li])){_PREFIX}n{_GAP}(?:\(sn\)\s?)?(?P<main>[0-3lio])"
-    r"(?:\s?\(sn\))?(?:\s?\(?(?P<micro>mi)c?\)?|\s?(?P<sub>[a-c]))?(?=[cp]?m[01oxln]|p?m\b|sn|l[01oi]|(?![a-z\d]))"
+    rf"(?:\s?\(sn\))?(?:\s?\(?(?P<micro>mi)c?\)?|{_LETTER}(?P<sub>[a-c]))?(?=[cp]?m[01oxln]|p?m\b|sn|l[01oi]|(?![a-z\d]))"
     r"(?:\s?\(sn\))?(?:[\s.]{0,2}\(?(?P<cells>i|mol)\s?\+\)?)?",
     "M": rf"(?:(?<![a-z])|(?<=n[0-3][a-c])|(?<=n[xo])){_PREFIX}m{_GAP}(?P<main>[1li])(?P<micro>)(?P<sub>[a-d])?"
     r"(?![a-z\d])",

@@ -8,7 +8,9 @@ from tokenizers import Tokenizer
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.graph import Array, Batching, Device, Graph, encode, softmax, unbatched
-from pathcoder.reports.decoding import IMPOSSIBLE, Calibration, Decoder, best
+from pathcoder.reports.calibration import Calibration
+from pathcoder.reports.decoding import IMPOSSIBLE, Decoder, best
+from pathcoder.reports.primaries import GENERAL_MORPHOLOGIES
 from pathcoder.timing import stage
 from pathcoder.v1 import coder_pb2 as pb
 from pathcoder.v1.common_pb2 import Candidate
@@ -17,8 +19,8 @@ MAX_DESCRIPTION_TOKENS = 80
 CANDIDATE_COUNT = 5
 # The classifier gives an opinion from each of these views of a tumour.
 VIEWS = ("phrases and context", "context", "phrases")
-# Once the context gives a site and a histology this chance, the phrases do not change the codes, so they go unread.
-_SURE_CONTEXT = 0.8
+# A code contradicts its phrases where those, read alone, give another the first chance and it less than the second.
+_SURE_PHRASES, _RULED_OUT = 0.7, 0.05
 
 
 def description_text(site: str, histology: str) -> str:
@@ -40,40 +42,30 @@ class CoderModel:
         self.decoder = Decoder(
             [each["code"] for each in self.sites], [each["code"] for each in self.histologies], **pairs
         )
-        self.calibration = Calibration(**bundle.read_json("reports/calibration.json"))
+        self.calibration = Calibration.load(bundle)
 
     def classify(self, request: pb.ClassifyRequest) -> pb.ClassifyResponse:
-        return pb.ClassifyResponse(
-            model_version=self._version, classifications=map(self._classify, request.descriptions)
-        )
+        classifications = (self.classification(*self.view_logits(each)) for each in request.descriptions)
+        return pb.ClassifyResponse(model_version=self._version, classifications=classifications)
 
     def view_logits(self, description: pb.Description) -> tuple[Array, Array]:
-        """The logits of the sites and of the histologies, with a row for each of VIEWS. One view may stand for all."""
+        """The logits of the sites and of the histologies, with a row for each of VIEWS."""
         nothing = self._nothing
         if len(description.context) not in (0, nothing.nbytes):
             raise InputError("the context is not from the extractor of this model version")
         with stage("tokenize"):
             ids = self._tokenizer.encode(description_text(description.site, description.histology)).ids
         with stage("inference"):
-            if not description.context:
-                return self._judge((self._phrases(ids), nothing))
-            context = np.frombuffer(description.context, dtype="<f4")
-            alone = self._judge((nothing, context))
-            if min(softmax(axis[0]).max() for axis in alone) > _SURE_CONTEXT:
-                return alone
             phrases = self._phrases(ids)
-            return self._judge((phrases, context), (nothing, context), (phrases, nothing))
+            context = np.frombuffer(description.context, dtype="<f4") if description.context else None
+            views = [(phrases, nothing)] * len(VIEWS)
+            if context is not None:
+                views[:2] = (phrases, context), (nothing, context)
+            sites, histologies = self._classifier(views=np.array(views).reshape(len(VIEWS), -1))
+        return sites, histologies
 
-    def _phrases(self, ids: list[int]) -> Array:
-        return np.asarray(encode(self._encoder, ids).mean(axis=0))
-
-    def _judge(self, *views: tuple[Array, Array]) -> tuple[Array, Array]:
-        sites, histologies = self._classifier(views=np.array(views).reshape(len(views), -1))
-        copies = len(VIEWS) // len(views)
-        return sites.repeat(copies, axis=0), histologies.repeat(copies, axis=0)
-
-    def _classify(self, description: pb.Description) -> pb.Classification:
-        decoded = self.decoder.decode(*self.view_logits(description), self.calibration)
+    def classification(self, site_views: Array, histology_views: Array) -> pb.Classification:
+        decoded = self.decoder.decode(site_views, histology_views, self.calibration)
         site, histology = int(decoded.sites.argmax()), int(decoded.histologies.argmax())
         return pb.Classification(
             sites=_candidates(self.sites, decoded.sites),
@@ -81,8 +73,23 @@ class CoderModel:
             confidence=decoded.chance([site], [histology]),
             review_threshold=self.calibration.review_threshold,
             impossible=bool(self.decoder.ratings[site, histology] == IMPOSSIBLE),
-            paired_site=self.sites[site]["paired"],
+            contradicts_phrases=_contradicts(self.sites, site_views[-1], site)
+            or _contradicts(self.histologies, histology_views[-1], histology),
         )
+
+    def _phrases(self, ids: list[int]) -> Array:
+        return np.asarray(encode(self._encoder, ids).mean(axis=0))
+
+
+def _contradicts(labels: list[dict[str, str]], phrase_logits: Array, chosen: int) -> bool:
+    """The rest of the report may add a subsite or a subtype to the phrases, but not replace theirs."""
+    chances = softmax(phrase_logits)
+    if chances.max() < _SURE_PHRASES or chances[chosen] > _RULED_OUT:
+        return False
+    named, code = labels[chances.argmax()]["code"], labels[chosen]["code"]
+    if named.startswith("C"):
+        return not (named.endswith(".9") and named[:3] == code[:3])
+    return not (int(named[:4]) in GENERAL_MORPHOLOGIES and named[-1] == code[-1])
 
 
 def _candidates(labels: list[dict[str, str]], chances: Array) -> list[Candidate]:

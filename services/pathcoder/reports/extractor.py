@@ -1,5 +1,6 @@
-"""The extractor: picks a report's passages, reads them once, and answers every question from that pass."""
+"""The extractor: reads a report's passages once, and answers every question and finding from that pass."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -7,159 +8,187 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
+from pathcoder.findings.declaration import DECLARATIONS
+from pathcoder.findings.rows import POINTER, row_name
+from pathcoder.findings.values import Rows, Value
 from pathcoder.graph import Array, Batching, Device, Graph, encode, sigmoid, softmax, unbatched
 from pathcoder.limits import MAX_EVIDENCE_CHARS
-from pathcoder.reports.mentions import MAX_TUMORS, best_run, group_mentions, runs
-from pathcoder.reports.passages import (
-    LEAST_DIAGNOSIS_TOKENS,
-    MOST_DIAGNOSIS_TOKENS,
-    Window,
-    diagnosis_passages,
-    first_passages,
-)
-from pathcoder.reports.questions import CORE_QUESTIONS, SIDES, VERDICTS
+from pathcoder.phrase import Span
+from pathcoder.reports.calibration import Calibration
+from pathcoder.reports.layout import line_starts, without_furniture
+from pathcoder.reports.mentions import MAX_TUMORS, best_run, group_mentions, named_group, rivals_of, runs
+from pathcoder.reports.passages import Window, question_bags
+from pathcoder.reports.questions import CORE_QUESTIONS, MAX_QUESTION_TOKENS, SIDES
 from pathcoder.reports.tokens import ReportTokenizer, Tokens
+from pathcoder.reports.windows import MASKED, TaggedWindow, WindowReader
 from pathcoder.timing import stage
 from pathcoder.v1 import extractor_pb2 as pb
 
-MAX_QUESTION_TOKENS = 48
-_MAX_WINDOWS = 8
-# The picker's logits: a report is not cleared until all above the first is read, nor coded with the second unread.
-_MIGHT_BE_DIAGNOSIS = -5.0
-_LOOKS_LIKE_DIAGNOSIS = 1.0
-# Short passages do for a plain cancer. Anything less sure may hang on a negation or a heading that they cut off.
-_PLAIN_TUMOR = 0.99
-_MASKED = -1e4
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """What the encoder and the tagger make of one window."""
-
-    window: Window
-    hidden: Array
-    mention_logits: Array
-    main_logits: Array
-    links: Array
-    verdict: dict[str, float]
-
-    @property
-    def has_tumor(self) -> bool:
-        return self.verdict["tumor"] + self.verdict["doubtful"] > 0.5 or self.mention_logits.max() > 0
+_CORE = len(CORE_QUESTIONS)
 
 
 class ExtractorModel:
     def __init__(self, bundle: Bundle, device: Device = "cpu", batching: Batching = unbatched) -> None:
         self._version = bundle.version
         self._tokenizer = Tokenizer.from_buffer(bundle.read("reports/tokenizer.json"))
-        self._opener, self._separator = self._tokenizer.encode("").ids
+        frame = self._tokenizer.encode("").ids
         # A report that spells "[SEP]" is still only text.
         self._tokenizer.encode_special_tokens = True
         self._tokenize = ReportTokenizer(self._tokenizer)
-        # cuDNN plans a convolution anew for each length of report, which takes a hundred times as long as running it.
-        self._picker = Graph.load(bundle, "reports/picker", "cpu")
-        encoder, self._tagger, self._answerer = (
-            Graph.load(bundle, f"reports/{name}", device) for name in ("encoder", "tagger", "answerer")
-        )
+        encoder, self._answerer = (Graph.load(bundle, f"reports/{name}", device) for name in ("encoder", "answerer"))
         self._encoder, self.provider = batching(encoder), encoder.provider
-        self._question = lru_cache(maxsize=256)(self._encode_question)
+        self._windows = WindowReader(bundle, device, self._encoder, frame)
+        self.calibration = Calibration.load(bundle)
+        rows = bundle.read_json("reports/network.json").get("finding_rows", ())
+        self._rows = {name: place for place, name in enumerate(rows)}
+        self._reader = Graph.load(bundle, "reports/reader", device) if rows else None
+        # Bundles before format 4 have no finding reader, so the built-in one reads their tumours' findings.
+        self._stand_in = None if rows else ExtractorModel(Bundle())
+        self._vector = lru_cache(maxsize=256)(self._question_vector)
+        self._bags = lru_cache(maxsize=64)(self._question_bags)
 
     def extract(self, request: pb.ExtractRequest) -> pb.ExtractResponse:
         return pb.ExtractResponse(model_version=self._version, extractions=map(self._extract, request.inquiries))
 
     def _extract(self, inquiry: pb.Inquiry) -> pb.Extraction:
-        text = inquiry.text
         with stage("tokenize"):
+            text = without_furniture(inquiry.text)
             tokens = self._tokenize(text)
         if not len(tokens.ids):
             return pb.Extraction(verdict=pb.Verdict(no_diagnosis=1), tumors=[pb.ExtractedTumor()])
+        findings = [name for name in inquiry.findings if name in DECLARATIONS and self._reader]
         with stage("inference"):
-            questions = [self._question(each) for each in (*CORE_QUESTIONS.values(), *inquiry.questions)]
-            reading, unread = self._read_report(tokens.ids, [ids for ids, _ in questions])
-            groups = group_mentions(reading.mention_logits, reading.main_logits, reading.links)
-            anchors = np.stack([group.anchor(reading.main_logits) for group in groups[:MAX_TUMORS]])
-            (answer_logits,), (side_logits,), (contexts,), taught_logits = self._answerer(
-                hidden=reading.hidden[None],
-                mask=np.ones((1, len(reading.hidden)), dtype=np.float32),
-                anchors=anchors[None],
-                questions=np.stack([vector for _, vector in questions]),
+            bags = self._bags((*inquiry.questions, *(DECLARATIONS[name].questions[0] for name in findings)))
+            tagged, unread = self._windows.read(tokens.ids, line_starts(text, tokens.starts), bags)
+            extraction = self._tumors(tagged, _Places(text, tokens, tagged.window), inquiry.questions, findings)
+        extraction.unread_diagnoses |= unread
+        if self._stand_in and DECLARATIONS.keys() & inquiry.findings:
+            _borrow_findings(extraction, self._stand_in._extract(pb.Inquiry(text=text, findings=inquiry.findings)))
+        return extraction
+
+    def _tumors(
+        self, tagged: TaggedWindow, places: "_Places", questions: Sequence[str], findings: Sequence[str]
+    ) -> pb.Extraction:
+        groups = group_mentions(tagged.mention_logits, tagged.main_logits, tagged.links)
+        is_known = tagged.verdict["known_cancer"] > tagged.verdict["benign"] and not tagged.has_tumor
+        if is_known:
+            groups = [named_group(tagged.main_logits, groups[0])]
+        extraction = pb.Extraction(
+            verdict=pb.Verdict(**tagged.verdict),
+            procedure=tagged.procedure,
+            unread_diagnoses=any(group.confidence > 0.5 for group in groups[MAX_TUMORS:]),
+        )
+        groups = groups[:MAX_TUMORS]
+        anchors = np.stack([group.anchor(tagged.main_logits) for group in groups])
+        inputs = {
+            "hidden": tagged.hidden[None],
+            "mask": np.ones((1, len(tagged.hidden)), dtype=np.float32),
+            "anchors": anchors[None],
+            "rivals": rivals_of(groups, anchors)[None],
+            "questions": np.stack([self._vector(each) for each in (*CORE_QUESTIONS.values(), *questions)]),
+        }
+        (answer_logits,), (side_logits,), (contexts,), taught = _run(self._answerer, inputs)
+        for group, logits, sides, context in zip(
+            groups, places.masked(answer_logits), softmax(side_logits), contexts, strict=True
+        ):
+            site, histology, side_phrase = (places.span(row, best_run(row)) for row in logits[:_CORE])
+            extraction.tumors.add(
+                confidence=group.confidence,
+                site=site,
+                histology=histology,
+                site_words=places.words(logits[0]),
+                histology_words=places.words(logits[1]),
+                side_phrase=side_phrase,
+                side=SIDES[sides.argmax()],
+                side_confidence=sides.max(),
+                answers=map(places.answer, logits[_CORE:], sigmoid(taught[_CORE:])),
+                context=context.astype("<f4").tobytes(),
             )
-        answer_logits = np.where(reading.window.sources >= 0, answer_logits, _MASKED)
-        spans = _SpanFinder(tokens, reading.window)
-        tumors = []
-        core = len(CORE_QUESTIONS)
-        for group, logits, sides, context in zip(groups, answer_logits, softmax(side_logits), contexts, strict=False):
-            site, histology, side_phrase = (spans.span(row, best_run(row)) for row in logits[:core])
-            tumors.append(
-                pb.ExtractedTumor(
-                    confidence=group.confidence,
-                    site=site,
-                    histology=histology,
-                    side_phrase=side_phrase,
-                    side=SIDES[sides.argmax()],
-                    side_confidence=sides.max(),
-                    answers=map(spans.answer, logits[core:], sigmoid(taught_logits[core:])),
-                    context=context.astype("<f4").tobytes(),
-                )
-            )
-        unread = unread or any(group.confidence > 0.5 for group in groups[MAX_TUMORS:])
-        return pb.Extraction(verdict=pb.Verdict(**reading.verdict), tumors=tumors, unread_diagnoses=unread)
+        if self._reader and (findings or questions) and (is_known or tagged.has_tumor):
+            count = 1 + sum(group.confidence > 0.5 for group in groups[1:])
+            inputs |= {name: inputs[name][:, :count] for name in ("anchors", "rivals")}
+            (row_logits,), topic_logits = _run(self._reader, inputs)
+            topics = [self._topic(each) for each in topic_logits[_CORE:]]
+            for tumor, logits in zip(extraction.tumors, places.masked(row_logits), strict=False):
+                rows = Rows(logits, self._rows, places.text, places.word_around)
+                self._fill(tumor, rows.values([*findings, *filter(None, topics)]), findings, topics)
+        return extraction
 
-    def _read_report(self, ids: Array, questions: list[Array]) -> tuple[_Reading, bool]:
-        """The reading that decides, and whether diagnoses were left out of it."""
-        (scores,) = self._picker(ids=ids[None], question_bags=question_bags(questions))[0]
-        diagnosis_scores, question_scores = scores[0], scores[1 + len(CORE_QUESTIONS) :]
-        read = first_passages(diagnosis_scores, question_scores, LEAST_DIAGNOSIS_TOKENS)
-        first = self._read_window(ids, read)
-        if first.verdict["tumor"] < _PLAIN_TUMOR:
-            wider = first_passages(diagnosis_scores, question_scores, MOST_DIAGNOSIS_TOKENS)
-            if (wider & ~read).any():
-                read, first = wider, self._read_window(ids, wider)
-        if first.has_tumor:
-            return first, bool((diagnosis_scores[~read] > _LOOKS_LIKE_DIAGNOSIS).any())
-        for _ in range(_MAX_WINDOWS - 1):
-            if not (diagnosis_scores[~read] > _MIGHT_BE_DIAGNOSIS).any():
-                break
-            chosen = diagnosis_passages(diagnosis_scores, ~read, MOST_DIAGNOSIS_TOKENS)
-            reading = self._read_window(ids, chosen)
-            if reading.has_tumor:
-                return reading, True
-            read |= chosen
-        return first, bool((diagnosis_scores[~read] > _MIGHT_BE_DIAGNOSIS).any())
+    def _fill(
+        self, tumor: pb.ExtractedTumor, values: dict[str, Value], findings: Sequence[str], topics: Sequence[str]
+    ) -> None:
+        """A question that asks for a finding is answered with its evidence, unless it was taught apart."""
+        for name, (value, (start, end), chance) in values.items():
+            confidence = self.calibration.finding_confidence(chance)
+            if confidence < self.calibration.least_finding_confidence:
+                continue
+            span = pb.Span(start=start, end=min(end, start + MAX_EVIDENCE_CHARS), confidence=confidence)
+            if name in findings:
+                tumor.findings[name].CopyFrom(pb.Value(value=value, span=span))
+            for answer, topic in zip(tumor.answers, topics, strict=True):
+                if topic == name and not answer.spans:
+                    answer.spans.append(span)
 
-    def _read_window(self, ids: Array, chosen: Array) -> _Reading:
-        window = Window.of(ids, chosen, self._opener, self._separator)
-        hidden = encode(self._encoder, window.ids)
-        (mention_logits,), (main_logits,), (links,), (verdict_logits,) = self._tagger(hidden=hidden[None])
-        verdict = dict(zip(VERDICTS, softmax(verdict_logits).tolist(), strict=True))
-        mention_logits = np.where(window.sources >= 0, mention_logits, _MASKED)
-        return _Reading(window, hidden, mention_logits, main_logits, links, verdict)
+    def _topic(self, logits: Array) -> str:
+        """The finding that a question asks for, if any. "None" has the logit 0."""
+        chances = softmax(np.append(logits, 0))
+        pointers = ((name, self._rows.get(row_name(name, POINTER))) for name in DECLARATIONS)
+        return next((name for name, row in pointers if row is not None and chances[row] > 0.5), "")
 
-    def _encode_question(self, question: str) -> tuple[Array, Array]:
-        ids = np.array(self._tokenizer.encode(question).ids[:MAX_QUESTION_TOKENS])
-        return ids, encode(self._encoder, ids).mean(axis=0)
+    def _question_ids(self, question: str) -> Array:
+        return np.array(self._tokenizer.encode(question).ids[:MAX_QUESTION_TOKENS])
+
+    def _question_vector(self, question: str) -> Array:
+        return np.asarray(encode(self._encoder, self._question_ids(question)).mean(axis=0))
+
+    def _question_bags(self, questions: tuple[str, ...]) -> Array:
+        # The picker takes no fewer than one.
+        return question_bags([self._question_ids(each) for each in (CORE_QUESTIONS["site"], *questions)])
 
 
-def question_bags(questions: list[Array]) -> Array:
-    """The questions' token ids as the picker takes them: one row each, filled up with -1."""
-    bags = np.full((len(questions), max(map(len, questions))), -1)
-    for bag, ids in zip(bags, questions, strict=True):
-        bag[: len(ids)] = ids
-    return bags
+def _run(graph: Graph, inputs: dict[str, Array]) -> list[Array]:
+    return graph(**{name: inputs[name] for name in graph.input_names})
+
+
+def _borrow_findings(extraction: pb.Extraction, other: pb.Extraction) -> None:
+    """Two models' tumours are the same where each has only one, or where they name it by the same words."""
+    extraction.procedure = other.procedure
+    own, others = (
+        [one.tumors[0], *(each for each in one.tumors[1:] if each.confidence > 0.5)] for one in (extraction, other)
+    )
+    for tumor in own:
+        for twin in others:
+            overlaps = twin.histology.start < tumor.histology.end and tumor.histology.start < twin.histology.end
+            if overlaps or len(own) == len(others) == 1:
+                tumor.findings.MergeFrom(twin.findings)
 
 
 @dataclass(frozen=True)
-class _SpanFinder:
-    """Maps runs of a window's tokens back to the report's characters."""
+class _Places:
+    """Maps a window's tokens back to the report's characters."""
 
+    text: str
     tokens: Tokens
     window: Window
 
+    def masked(self, logits: Array) -> Array:
+        return np.where(self.window.sources >= 0, logits, np.float32(MASKED))
+
+    def word_around(self, token: int) -> Span:
+        return self.tokens.word_around(int(self.window.sources[token]))
+
     def span(self, logits: Array, run: slice, weight: float = 1.0) -> pb.Span:
-        first, last = (int(self.window.sources[place]) for place in (run.start, run.stop - 1))
-        start, end = self.tokens.word_around(first)[0], self.tokens.word_around(last)[1]
+        start, end = self.word_around(run.start)[0], self.word_around(run.stop - 1)[1]
         confidence = weight * float(sigmoid(logits[run].mean()))
         return pb.Span(start=start, end=min(end, start + MAX_EVIDENCE_CHARS), confidence=confidence)
+
+    def words(self, logits: Array) -> str:
+        """The best two phrases, since an organ and its subsite often stand apart."""
+        spans = [
+            (self.word_around(run.start)[0], self.word_around(run.stop - 1)[1])
+            for run in runs(logits)[:2] or [best_run(logits)]
+        ]
+        return ", ".join(" ".join(self.text[start:end].split())[:MAX_EVIDENCE_CHARS] for start, end in spans)
 
     def answer(self, logits: Array, taught: float) -> pb.Answer:
         return pb.Answer(spans=[self.span(logits, run, taught) for run in runs(logits)] if taught > 0.5 else [])

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Protocol, TypeVar
 
 from pathcoder.errors import InputError, UnavailableError
-from pathcoder.findings import FINDING_QUESTIONS, QUESTIONS
+from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.limits import MAX_QUESTION_CHARS, check_text
 from pathcoder.reports.answer import compose, evidence
 from pathcoder.v1.coder_pb2 import ClassifyRequest, ClassifyResponse, Description
@@ -13,7 +13,7 @@ from pathcoder.v1.common_pb2 import Error
 from pathcoder.v1.extractor_pb2 import ExtractedTumor, ExtractRequest, ExtractResponse, Inquiry
 from pathcoder.v1.gateway_pb2 import AskQuestionRequest, AskQuestionResponse, CodeReportRequest, CodeReportResponse
 
-FINDINGS = ("laterality", *FINDING_QUESTIONS)
+FINDINGS = ("laterality", *DECLARATIONS)
 
 _Request = TypeVar("_Request", CodeReportRequest, AskQuestionRequest)
 
@@ -51,24 +51,16 @@ class ReportCoder:
     def _code(self, requests: Sequence[CodeReportRequest]) -> list[CodeReportResponse]:
         if not requests:
             return []
-        keys = [_question_keys(request) for request in requests]
-        inquiries = [
-            Inquiry(text=request.text, questions=[QUESTIONS[key] for key in its_keys])
-            for request, its_keys in zip(requests, keys, strict=True)
-        ]
+        inquiries = [Inquiry(text=request.text, findings=request.findings or FINDINGS) for request in requests]
         extracted = self._extractor.extract(ExtractRequest(inquiries=inquiries))
-        descriptions = [
-            describe(request.text, tumor)
-            for request, extraction in zip(requests, extracted.extractions, strict=True)
-            for tumor in extraction.tumors
-        ]
+        descriptions = [describe(tumor) for extraction in extracted.extractions for tumor in extraction.tumors]
         classified = self._coder.classify(ClassifyRequest(descriptions=descriptions))
         if classified.model_version != extracted.model_version:
             raise UnavailableError("the extractor and the coder run different model versions")
         classifications = iter(classified.classifications)
         responses = []
-        for request, extraction, its_keys in zip(requests, extracted.extractions, keys, strict=True):
-            response = compose(request, extraction, list(islice(classifications, len(extraction.tumors))), its_keys)
+        for request, extraction in zip(requests, extracted.extractions, strict=True):
+            response = compose(request, extraction, list(islice(classifications, len(extraction.tumors))))
             response.model_version = extracted.model_version
             responses.append(response)
         return responses
@@ -84,14 +76,8 @@ class ReportCoder:
         return response
 
 
-def describe(text: str, tumor: ExtractedTumor) -> Description:
-    site, histology = (text[span.start : span.end] for span in (tumor.site, tumor.histology))
-    return Description(site=site, histology=histology, context=tumor.context)
-
-
-def _question_keys(request: CodeReportRequest) -> list[str]:
-    needed = {key for name in request.findings or FINDINGS for key in FINDING_QUESTIONS.get(name, ())}
-    return [key for key in QUESTIONS if key in needed]
+def describe(tumor: ExtractedTumor) -> Description:
+    return Description(site=tumor.site_words, histology=tumor.histology_words, context=tumor.context)
 
 
 def _error(check: Callable[[_Request], None], request: _Request) -> Error | None:

@@ -59,3 +59,16 @@ def group_mentions(mention_logits: Array, main_logits: Array, links: Array) -> l
             if group is groups[0]:
                 group.confidence = max(group.confidence, affirmed)
     return groups[:1] + sorted(groups[1:], key=lambda group: -group.confidence)
+
+
+def named_group(main_logits: Array, likeliest: Group) -> Group:
+    """The cancer that a report names without diagnosing it. It is no likelier to be diagnosed than any other words."""
+    return Group([runs(main_logits, float(main_logits.max()) - 2)[0]], likeliest.link, likeliest.confidence)
+
+
+def rivals_of(groups: list[Group], anchors: Array) -> Array:
+    """For each tumour, the mean anchor of the others that are affirmed."""
+    others = np.array(
+        [[each is not group and each.confidence > 0.5 for each in groups] for group in groups], np.float32
+    )
+    return np.asarray(others @ anchors / np.maximum(others.sum(axis=1, keepdims=True), 1))

@@ -1,5 +1,6 @@
 """Chooses the passages of a report that the encoder reads, from the picker's score for each token."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +10,14 @@ from pathcoder.graph import Array
 MAX_WINDOW_TOKENS = 512
 # A window holds at least the first of these, and more as long as the picker's logit is above the floor.
 LEAST_DIAGNOSIS_TOKENS, MOST_DIAGNOSIS_TOKENS = 152, 368
-_DIAGNOSIS_FLOOR = -1.0
+_DIAGNOSIS_FLOOR = -2.5
 # Cutting a report this short would save little, and might cut off a negation.
 WHOLE_REPORT_TOKENS = 208
-QUESTION_TOKENS = 112
+QUESTION_TOKENS = 256
+# The rest of a window is for the separators between its passages.
+_FULLEST_WINDOW = 480
 # A question whose best token scores below this has no passage worth reading.
-_ANSWER_FLOOR = -2.0
+_ANSWER_FLOOR = -3.0
 
 
 @dataclass(frozen=True)
@@ -24,22 +27,25 @@ class Window:
     ids: Array
     # For each of `ids`, its place among the report's tokens; -1 for a separator.
     sources: Array
+    # 1 for each token that begins a line.
+    line_starts: Array
 
     @classmethod
-    def of(cls, ids: Array, chosen: Array, opener: int, separator: int) -> "Window":
+    def of(cls, ids: Array, line_starts: Array, chosen: Array, opener: int, separator: int) -> "Window":
         places = np.flatnonzero(chosen)
         sources = np.insert(places, np.flatnonzero(np.diff(places) > 1) + 1, -1)[: MAX_WINDOW_TOKENS - 2]
         sources = np.concatenate(([-1], sources, [-1]))
         window_ids = np.full(len(sources), separator)
         window_ids[sources >= 0] = ids[sources[sources >= 0]]
         window_ids[0] = opener
-        return cls(window_ids, sources)
+        return cls(window_ids, sources, line_starts[sources] * (sources >= 0))
 
 
-def first_passages(diagnosis_scores: Array, question_scores: Array, least: int) -> Array:
+def first_passages(diagnosis_scores: Array, answers: Array, least: int) -> Array:
     """A mask of a report's first window: the diagnosis, then the answers to any questions."""
     chosen = diagnosis_passages(diagnosis_scores, np.ones(len(diagnosis_scores), dtype=bool), least)
-    return chosen | question_passages(question_scores, ~chosen) if len(question_scores) else chosen
+    room = min(QUESTION_TOKENS, _FULLEST_WINDOW - int(chosen.sum()))
+    return chosen | answer_passages(answers, ~chosen, room)
 
 
 def diagnosis_passages(scores: Array, unread: Array, least: int = LEAST_DIAGNOSIS_TOKENS) -> Array:
@@ -51,11 +57,15 @@ def diagnosis_passages(scores: Array, unread: Array, least: int = LEAST_DIAGNOSI
     return _best(spread, unread, min(max(wanted, least), MOST_DIAGNOSIS_TOKENS))
 
 
-def question_passages(scores: Array, unread: Array, budget: int = QUESTION_TOKENS) -> Array:
-    """The same for answers, from one row of scores per question. Every question's best passage comes first."""
+def answer_scores(scores: Array) -> Array:
+    """One score for each token, from a row for each question. Every question's best token gets 0, and others less."""
     peaks = scores.max(axis=1, keepdims=True)
-    relative = np.where(scores > _ANSWER_FLOOR, scores - peaks, -np.inf).max(axis=0)
-    spread = _spread(relative, margin=4, slope=1.5)
+    return np.asarray(np.where(scores > _ANSWER_FLOOR, scores - peaks, -np.inf).max(axis=0, initial=-np.inf))
+
+
+def answer_passages(scores: Array, unread: Array, budget: int) -> Array:
+    """The same mask for the answers to questions, from `answer_scores`."""
+    spread = _spread(scores, margin=4, slope=1.5)
     return _best(spread, unread & (spread > -7), budget)
 
 
@@ -75,3 +85,11 @@ def _best(scores: Array, allowed: Array, budget: int) -> Array:
     chosen = np.zeros(len(scores), dtype=bool)
     chosen[candidates[np.argsort(-scores[candidates], kind="stable")[:budget]]] = True
     return chosen
+
+
+def question_bags(questions: Sequence[Array]) -> Array:
+    """The questions' token ids as the picker takes them: one row each, filled up with -1."""
+    bags = np.full((len(questions), max(map(len, questions))), -1)
+    for bag, ids in zip(bags, questions, strict=True):
+        bag[: len(ids)] = ids
+    return bags

@@ -1,94 +1,77 @@
-"""Whether two coded findings of one report are the same primary, after SEER's Solid Tumor Rules."""
+"""From the tumours that the model found in one report to its separate primaries, by SEER's rules."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-UNKNOWN_PRIMARY = "C80.9"
+from pathcoder import registry
+from pathcoder.v1.coder_pb2 import Classification
+from pathcoder.v1.extractor_pb2 import ExtractedTumor
 
-# Site groups that the rules treat as one organ.
-_ONE_ORGAN = (
-    {"C01", "C02"}, {"C07", "C08"}, {"C09", "C10"}, {"C12", "C13"}, {"C19", "C20"}, {"C23", "C24"}, {"C33", "C34"},
-    {"C37", "C38"}, {"C54", "C55"}, {"C56", "C57"},
-)  # fmt: skip
-_URINARY_TRACT = {"C65", "C66", "C67", "C68"}
-# Colon, bone, skin, nerves and soft tissue: each subsite is a site of its own.
-_SEPARATE_SUBSITES = {"C18", "C40", "C41", "C44", "C47", "C49"}
-# Wilms tumour and retinoblastoma are one primary even on both sides, as are the ovary's carcinomas.
-_BILATERAL_MORPHOLOGIES = {8960, 9510, 9511, 9512, 9513}
-_UROTHELIAL = range(8120, 8132)
-_FIRST_HEMATOLOGIC = 9590
-
-# A general term, and the morphologies that it may stand for.
-_GENERAL_TERMS = {
-    8000: range(8000, 10000),
-    8010: range(8010, 8590),
-    8046: range(8010, 8590),
-    8140: range(8140, 8590),
-    8312: range(8250, 8324),
-    8720: range(8720, 8800),
-    8800: range(8800, 9590),
-    9380: range(9380, 9490),
-    9590: range(9590, 9730),
-    9591: range(9670, 9730),
-}
-# Morphologies that are one primary within an organ, though their first three digits differ.
-_FAMILIES = {
-    "C34": {8250, 8253, 8254, 8255, 8256, 8257, 8230, 8260, 8265, 8480, 8551},
-    "C50": {8201, 8230, 8500, 8501, 8503, 8507, 8519, 8520, 8522, 8523, 8524, 8540, 8541, 8543},
-    "C61": set(range(8140, 8590)),
-    "C62": set(range(9060, 9106)),
-    "C71": set(range(9380, 9490)),
-    "C73": {8050, 8260, 8290, *range(8330, 8345), 8349, 8350},
-}
+# A likely side keeps two tumours apart.
+_LIKELY_SIDE = 0.7
+# Terms that any more specific type replaces.
+GENERAL_MORPHOLOGIES = frozenset({8000, 8010, 8046, 8140, 8312, 8720, 8800, 9380, 9590, 9591})
 
 
-class Coded(NamedTuple):
-    site: str
-    histology: str
-    side: str
+@dataclass(frozen=True)
+class Candidate:
+    """A tumour that the model may have found."""
+
+    extracted: ExtractedTumor
+    classification: Classification
+
+    @cached_property
+    def coded(self) -> registry.Tumor:
+        site, histology = self.classification.sites[0].code, self.classification.histologies[0].code
+        has_side = self.extracted.side_confidence >= _LIKELY_SIDE and registry.is_paired(site)
+        return registry.Tumor(site, histology, self.extracted.side if has_side else None)
 
     @property
-    def morphology(self) -> int:
-        return int(self.histology[:4])
+    def confidence(self) -> float:
+        return self.classification.confidence * (self.extracted.side_confidence if self.coded.laterality else 1)
 
     @property
-    def behavior(self) -> int:
-        return int(self.histology[-1])
+    def detail(self) -> tuple[int, bool, bool]:
+        """Of two that are one primary, the greater gives its codes."""
+        coded = self.coded
+        return coded.behavior, coded.site != registry.UNKNOWN_PRIMARY, coded.morphology not in GENERAL_MORPHOLOGIES
 
 
-def is_central_nervous_system(site: str) -> bool:
-    return site[:3] in ("C70", "C71", "C72") or site in ("C75.1", "C75.2", "C75.3")
+@dataclass
+class Primaries:
+    tumors: list[Candidate] = field(default_factory=list)
+    # The chance that they are all there are, and all coded right.
+    confidence: float = 1.0
+    # Whether the rules left open if two tumours are one, or joined two whose combined code a registrar must choose.
+    unsettled: bool = False
 
 
-def is_tumor(site: str, histology: str) -> bool:
-    """A benign neoplasm counts only in the central nervous system."""
-    return histology[-1] != "0" or is_central_nervous_system(site)
+def separate(candidates: Sequence[Candidate]) -> Primaries:
+    """The first candidate is taken as diagnosed."""
+    primaries = Primaries()
+    tumors = primaries.tumors
+    for candidate in candidates:
+        coded, is_main = candidate.coded, candidate is candidates[0]
+        chance = 1.0 if is_main else candidate.extracted.confidence
+        answers = [registry.same_primary_in_one_report(each.coded, coded).answer for each in tumors]
+        if "single" in answers:
+            place = answers.index("single")
+            if chance > 0.5:
+                primaries.unsettled |= _differ_in_type(tumors[place].coded, coded)
+                tumors[place] = max(tumors[place], candidate, key=lambda each: each.detail)
+        elif chance > 0.5 and registry.is_tumor(coded.site, coded.histology):
+            primaries.unsettled |= "unsure" in answers
+            primaries.confidence *= chance
+            tumors.append(candidate)
+        else:
+            primaries.confidence *= 1 - candidate.extracted.confidence
+    for each in tumors:
+        primaries.confidence *= each.confidence
+    tumors.sort(key=lambda each: each.coded.behavior != 3)
+    return primaries
 
 
-def same_primary(one: Coded, other: Coded) -> bool:
-    organs = {one.site[:3], other.site[:3]}
-    if not _related(one, other):
-        return False
-    if UNKNOWN_PRIMARY in (one.site, other.site) or min(one.morphology, other.morphology) >= _FIRST_HEMATOLOGIC:
-        return True
-    if {one.side, other.side} == {"left", "right"} and not _may_be_bilateral(one):
-        return False
-    if organs <= _URINARY_TRACT and one.morphology in _UROTHELIAL:
-        return True
-    if len(organs) > 1:
-        return organs in _ONE_ORGAN
-    specific = {site for site in (one.site, other.site) if not site.endswith(".9")}
-    return not (organs <= _SEPARATE_SUBSITES and len(specific) > 1)
-
-
-def _may_be_bilateral(tumor: Coded) -> bool:
-    return tumor.morphology in _BILATERAL_MORPHOLOGIES or (tumor.site[:3] in ("C56", "C57") and tumor.morphology < 8590)
-
-
-def _related(one: Coded, other: Coded) -> bool:
-    first, second = one.morphology, other.morphology
-    if second in _GENERAL_TERMS.get(first, ()) or first in _GENERAL_TERMS.get(second, ()):
-        return True
-    if min(first, second) >= _FIRST_HEMATOLOGIC:
-        return first == second
-    family = _UROTHELIAL if first in _UROTHELIAL else _FAMILIES.get(one.site[:3], ())
-    return first // 10 == second // 10 or (first in family and second in family)
+def _differ_in_type(one: registry.Tumor, other: registry.Tumor) -> bool:
+    types = {one.morphology, other.morphology} - GENERAL_MORPHOLOGIES
+    return one.behavior == other.behavior and len(types) > 1

@@ -1,10 +1,14 @@
 """Judges a result again by the year of its specimen, and by a registry's own list. The gateway knows neither."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from pathcoder import registry
 from pathcoder.reports.case_finding import COLLECTED_CHANCE
-from pathcoder.v1.gateway_pb2 import CodeReportResponse, Tumor
+from pathcoder.v1.common_pb2 import Candidate
+from pathcoder.v1.gateway_pb2 import CodeReportResponse
+
+_FAINTEST_PAIR = 1e-4
 
 
 def rejudge(response: CodeReportResponse, date: str, also: Sequence[registry.Codes] = ()) -> None:
@@ -13,7 +17,9 @@ def rejudge(response: CodeReportResponse, date: str, also: Sequence[registry.Cod
     decided = [each for each in response.tumors if each.reportable in ("yes", "no") and (date or also)]
     before = [each.reportable for each in decided]
     for each in decided:
-        each.reportable = _reportable(each, date, also)
+        each.reportable = spelled_reportable(
+            collected_chance(each.site.candidates, each.histology.candidates, date, also)
+        )
     if before == [each.reportable for each in decided]:
         return
     collected = next((each for each in response.tumors if each.reportable == "yes"), None)
@@ -28,14 +34,17 @@ def rejudge(response: CodeReportResponse, date: str, also: Sequence[registry.Cod
         response.review_reasons.append("reportability_unknown" if "yes" not in before else "not_collected_that_year")
 
 
-def _reportable(tumor: Tumor, date: str, also: Sequence[registry.Codes]) -> str:
-    """Known only where the likely codes agree on it."""
+def collected_chance(
+    sites: Sequence[Candidate], histologies: Sequence[Candidate], date: str = "", also: Sequence[registry.Codes] = ()
+) -> float:
+    """The chance that a registry collects a tumour, over its likely codes."""
     chances = {True: 0.0, False: 0.0}
-    for site in tumor.site.candidates:
-        for histology in tumor.histology.candidates:
-            is_collected = registry.reportable(registry.Tumor(site.code, histology.code, date=date[:4]), also)
-            chances[is_collected] += site.probability * histology.probability
-    agreed = max(chances, key=chances.__getitem__)
-    if chances[agreed] < COLLECTED_CHANCE * sum(chances.values()):
-        return "unknown"
-    return "yes" if agreed else "no"
+    for site, histology in product(sites, histologies):
+        if (chance := site.probability * histology.probability) > _FAINTEST_PAIR:
+            chances[registry.reportable(registry.Tumor(site.code, histology.code, date=date[:4]), also)] += chance
+    return chances[True] / sum(chances.values()) if any(chances.values()) else 0.5
+
+
+def spelled_reportable(chance: float) -> str:
+    """Known only where the likely codes agree on it."""
+    return "yes" if chance >= COLLECTED_CHANCE else "no" if 1 - chance >= COLLECTED_CHANCE else "unknown"

@@ -2,7 +2,7 @@
 
 import re
 import string
-from itertools import accumulate, repeat
+from itertools import repeat
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -21,13 +21,14 @@ class Tokens:
     """`parts` are a text's gaps and words in turn. `word_ids` has each word's one id, unless the word is rare."""
 
     def __init__(self, parts: list[str], word_ids: Array, tokenizer: Tokenizer) -> None:
-        self._part_ends = list(accumulate(map(len, parts)))
+        self._part_ends = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
         rare_places = np.flatnonzero(word_ids == _RARE)
         rare = [parts[place] for place in (2 * rare_places + 1).tolist()]
         # The batch call releases the GIL.
         (self._rare,) = tokenizer.encode_batch([" ".join(rare)], add_special_tokens=False)
         rare_starts = np.cumsum([0, *(len(word) + 1 for word in rare)])
-        owners = rare_starts.searchsorted([start for start, _ in self._rare.offsets], "right") - 1
+        rare_offsets = np.array([start for start, _ in self._rare.offsets], dtype=np.int64)
+        owners = rare_starts.searchsorted(rare_offsets, "right") - 1
         self._rare_origins = rare_starts[owners]
         counts = np.ones(len(word_ids), dtype=np.int64)
         counts[rare_places] = np.bincount(owners, minlength=len(rare))
@@ -35,11 +36,14 @@ class Tokens:
         self.ids: Array = word_ids[self._words]
         self._rare_tokens = np.flatnonzero(self.ids == _RARE)
         self.ids[self._rare_tokens] = self._rare.ids
+        # Where each token starts, in characters.
+        self.starts: Array = self._part_ends[2 * self._words]
+        self.starts[self._rare_tokens] += rare_offsets - self._rare_origins
 
     def word_around(self, token: int) -> tuple[int, int]:
         """Where the word that holds this token starts and ends, in characters."""
         gap = 2 * int(self._words[token])
-        start, end = self._part_ends[gap : gap + 2]
+        start, end = self._part_ends[gap : gap + 2].tolist()
         number = int(self._rare_tokens.searchsorted(token))
         if token not in self._rare_tokens[number : number + 1]:
             return start, end

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from pathcoder.v1 import common_pb2 as pathcoder_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18pathcoder/v1/coder.proto\x12\x0cpathcoder.v1\x1a\x19pathcoder/v1/common.proto\"B\n\x0f\x43lassifyRequest\x12/\n\x0c\x64\x65scriptions\x18\x01 \x03(\x0b\x32\x19.pathcoder.v1.Description\"?\n\x0b\x44\x65scription\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x11\n\thistology\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\"`\n\x10\x43lassifyResponse\x12\x15\n\rmodel_version\x18\x01 \x01(\t\x12\x35\n\x0f\x63lassifications\x18\x02 \x03(\x0b\x32\x1c.pathcoder.v1.Classification\"\xbd\x01\n\x0e\x43lassification\x12&\n\x05sites\x18\x01 \x03(\x0b\x32\x17.pathcoder.v1.Candidate\x12,\n\x0bhistologies\x18\x02 \x03(\x0b\x32\x17.pathcoder.v1.Candidate\x12\x12\n\nconfidence\x18\x03 \x01(\x01\x12\x18\n\x10review_threshold\x18\x04 \x01(\x01\x12\x12\n\nimpossible\x18\x05 \x01(\x08\x12\x13\n\x0bpaired_site\x18\x06 \x01(\x08\x32R\n\x05\x43oder\x12I\n\x08\x43lassify\x12\x1d.pathcoder.v1.ClassifyRequest\x1a\x1e.pathcoder.v1.ClassifyResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18pathcoder/v1/coder.proto\x12\x0cpathcoder.v1\x1a\x19pathcoder/v1/common.proto\"B\n\x0f\x43lassifyRequest\x12/\n\x0c\x64\x65scriptions\x18\x01 \x03(\x0b\x32\x19.pathcoder.v1.Description\"?\n\x0b\x44\x65scription\x12\x0c\n\x04site\x18\x01 \x01(\t\x12\x11\n\thistology\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\x0c\"`\n\x10\x43lassifyResponse\x12\x15\n\rmodel_version\x18\x01 \x01(\t\x12\x35\n\x0f\x63lassifications\x18\x02 \x03(\x0b\x32\x1c.pathcoder.v1.Classification\"\xcb\x01\n\x0e\x43lassification\x12&\n\x05sites\x18\x01 \x03(\x0b\x32\x17.pathcoder.v1.Candidate\x12,\n\x0bhistologies\x18\x02 \x03(\x0b\x32\x17.pathcoder.v1.Candidate\x12\x12\n\nconfidence\x18\x03 \x01(\x01\x12\x18\n\x10review_threshold\x18\x04 \x01(\x01\x12\x12\n\nimpossible\x18\x05 \x01(\x08\x12\x1b\n\x13\x63ontradicts_phrases\x18\x07 \x01(\x08J\x04\x08\x06\x10\x07\x32R\n\x05\x43oder\x12I\n\x08\x43lassify\x12\x1d.pathcoder.v1.ClassifyRequest\x1a\x1e.pathcoder.v1.ClassifyResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,7 +39,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CLASSIFYRESPONSE']._serialized_start=202
   _globals['_CLASSIFYRESPONSE']._serialized_end=298
   _globals['_CLASSIFICATION']._serialized_start=301
-  _globals['_CLASSIFICATION']._serialized_end=490
-  _globals['_CODER']._serialized_start=492
-  _globals['_CODER']._serialized_end=574
+  _globals['_CLASSIFICATION']._serialized_end=504
+  _globals['_CODER']._serialized_start=506
+  _globals['_CODER']._serialized_end=588
 # @@protoc_insertion_point(module_scope)

@@ -32,17 +32,17 @@ class ClassifyResponse(_message.Message):
     def __init__(self, model_version: _Optional[str] = ..., classifications: _Optional[_Iterable[_Union[Classification, _Mapping]]] = ...) -> None: ...
 
 class Classification(_message.Message):
-    __slots__ = ("sites", "histologies", "confidence", "review_threshold", "impossible", "paired_site")
+    __slots__ = ("sites", "histologies", "confidence", "review_threshold", "impossible", "contradicts_phrases")
     SITES_FIELD_NUMBER: _ClassVar[int]
     HISTOLOGIES_FIELD_NUMBER: _ClassVar[int]
     CONFIDENCE_FIELD_NUMBER: _ClassVar[int]
     REVIEW_THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     IMPOSSIBLE_FIELD_NUMBER: _ClassVar[int]
-    PAIRED_SITE_FIELD_NUMBER: _ClassVar[int]
+    CONTRADICTS_PHRASES_FIELD_NUMBER: _ClassVar[int]
     sites: _containers.RepeatedCompositeFieldContainer[_common_pb2.Candidate]
     histologies: _containers.RepeatedCompositeFieldContainer[_common_pb2.Candidate]
     confidence: float
     review_threshold: float
     impossible: bool
-    paired_site: bool
-    def __init__(self, sites: _Optional[_Iterable[_Union[_common_pb2.Candidate, _Mapping]]] = ..., histologies: _Optional[_Iterable[_Union[_common_pb2.Candidate, _Mapping]]] = ..., confidence: _Optional[float] = ..., review_threshold: _Optional[float] = ..., impossible: _Optional[bool] = ..., paired_site: _Optional[bool] = ...) -> None: ...
+    contradicts_phrases: bool
+    def __init__(self, sites: _Optional[_Iterable[_Union[_common_pb2.Candidate, _Mapping]]] = ..., histologies: _Optional[_Iterable[_Union[_common_pb2.Candidate, _Mapping]]] = ..., confidence: _Optional[float] = ..., review_threshold: _Optional[float] = ..., impossible: _Optional[bool] = ..., contradicts_phrases: _Optional[bool] = ...) -> None: ...

@@ -24,29 +24,35 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cpathcoder/v1/extractor.proto\x12\x0cpathcoder.v1\":\n\x0e\x45xtractRequest\x12(\n\tinquiries\x18\x01 \x03(\x0b\x32\x15.pathcoder.v1.Inquiry\"*\n\x07Inquiry\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\tquestions\x18\x02 \x03(\t\"W\n\x0f\x45xtractResponse\x12\x15\n\rmodel_version\x18\x01 \x01(\t\x12-\n\x0b\x65xtractions\x18\x02 \x03(\x0b\x32\x18.pathcoder.v1.Extraction\"|\n\nExtraction\x12&\n\x07verdict\x18\x01 \x01(\x0b\x32\x15.pathcoder.v1.Verdict\x12,\n\x06tumors\x18\x02 \x03(\x0b\x32\x1c.pathcoder.v1.ExtractedTumor\x12\x18\n\x10unread_diagnoses\x18\x03 \x01(\x08\"P\n\x07Verdict\x12\r\n\x05tumor\x18\x01 \x01(\x02\x12\x0e\n\x06\x62\x65nign\x18\x02 \x01(\x02\x12\x10\n\x08\x64oubtful\x18\x03 \x01(\x02\x12\x14\n\x0cno_diagnosis\x18\x04 \x01(\x02\"\xf5\x01\n\x0e\x45xtractedTumor\x12\x12\n\nconfidence\x18\x01 \x01(\x02\x12 \n\x04site\x18\x02 \x01(\x0b\x32\x12.pathcoder.v1.Span\x12%\n\thistology\x18\x03 \x01(\x0b\x32\x12.pathcoder.v1.Span\x12\'\n\x0bside_phrase\x18\x04 \x01(\x0b\x32\x12.pathcoder.v1.Span\x12\x0c\n\x04side\x18\x05 \x01(\t\x12\x17\n\x0fside_confidence\x18\x06 \x01(\x02\x12%\n\x07\x61nswers\x18\x07 \x03(\x0b\x32\x14.pathcoder.v1.Answer\x12\x0f\n\x07\x63ontext\x18\x08 \x01(\x0c\"+\n\x06\x41nswer\x12!\n\x05spans\x18\x01 \x03(\x0b\x32\x12.pathcoder.v1.Span\"6\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x12\n\nconfidence\x18\x03 \x01(\x02\x32S\n\tExtractor\x12\x46\n\x07\x45xtract\x12\x1c.pathcoder.v1.ExtractRequest\x1a\x1d.pathcoder.v1.ExtractResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cpathcoder/v1/extractor.proto\x12\x0cpathcoder.v1\":\n\x0e\x45xtractRequest\x12(\n\tinquiries\x18\x01 \x03(\x0b\x32\x15.pathcoder.v1.Inquiry\"<\n\x07Inquiry\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x11\n\tquestions\x18\x02 \x03(\t\x12\x10\n\x08\x66indings\x18\x03 \x03(\t\"W\n\x0f\x45xtractResponse\x12\x15\n\rmodel_version\x18\x01 \x01(\t\x12-\n\x0b\x65xtractions\x18\x02 \x03(\x0b\x32\x18.pathcoder.v1.Extraction\"\x8f\x01\n\nExtraction\x12&\n\x07verdict\x18\x01 \x01(\x0b\x32\x15.pathcoder.v1.Verdict\x12,\n\x06tumors\x18\x02 \x03(\x0b\x32\x1c.pathcoder.v1.ExtractedTumor\x12\x18\n\x10unread_diagnoses\x18\x03 \x01(\x08\x12\x11\n\tprocedure\x18\x04 \x01(\t\"f\n\x07Verdict\x12\r\n\x05tumor\x18\x01 \x01(\x02\x12\x0e\n\x06\x62\x65nign\x18\x02 \x01(\x02\x12\x10\n\x08\x64oubtful\x18\x03 \x01(\x02\x12\x14\n\x0cno_diagnosis\x18\x04 \x01(\x02\x12\x14\n\x0cknown_cancer\x18\x05 \x01(\x02\"\xa6\x03\n\x0e\x45xtractedTumor\x12\x12\n\nconfidence\x18\x01 \x01(\x02\x12 \n\x04site\x18\x02 \x01(\x0b\x32\x12.pathcoder.v1.Span\x12%\n\thistology\x18\x03 \x01(\x0b\x32\x12.pathcoder.v1.Span\x12\'\n\x0bside_phrase\x18\x04 \x01(\x0b\x32\x12.pathcoder.v1.Span\x12\x0c\n\x04side\x18\x05 \x01(\t\x12\x17\n\x0fside_confidence\x18\x06 \x01(\x02\x12%\n\x07\x61nswers\x18\x07 \x03(\x0b\x32\x14.pathcoder.v1.Answer\x12\x0f\n\x07\x63ontext\x18\x08 \x01(\x0c\x12<\n\x08\x66indings\x18\t \x03(\x0b\x32*.pathcoder.v1.ExtractedTumor.FindingsEntry\x12\x12\n\nsite_words\x18\n \x01(\t\x12\x17\n\x0fhistology_words\x18\x0b \x01(\t\x1a\x44\n\rFindingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.pathcoder.v1.Value:\x02\x38\x01\"8\n\x05Value\x12\r\n\x05value\x18\x01 \x01(\t\x12 \n\x04span\x18\x02 \x01(\x0b\x32\x12.pathcoder.v1.Span\"+\n\x06\x41nswer\x12!\n\x05spans\x18\x01 \x03(\x0b\x32\x12.pathcoder.v1.Span\"6\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x12\n\nconfidence\x18\x03 \x01(\x02\x32S\n\tExtractor\x12\x46\n\x07\x45xtract\x12\x1c.pathcoder.v1.ExtractRequest\x1a\x1d.pathcoder.v1.ExtractResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'pathcoder.v1.extractor_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_EXTRACTEDTUMOR_FINDINGSENTRY']._loaded_options = None
+  _globals['_EXTRACTEDTUMOR_FINDINGSENTRY']._serialized_options = b'8\001'
   _globals['_EXTRACTREQUEST']._serialized_start=46
   _globals['_EXTRACTREQUEST']._serialized_end=104
   _globals['_INQUIRY']._serialized_start=106
-  _globals['_INQUIRY']._serialized_end=148
-  _globals['_EXTRACTRESPONSE']._serialized_start=150
-  _globals['_EXTRACTRESPONSE']._serialized_end=237
-  _globals['_EXTRACTION']._serialized_start=239
-  _globals['_EXTRACTION']._serialized_end=363
-  _globals['_VERDICT']._serialized_start=365
-  _globals['_VERDICT']._serialized_end=445
-  _globals['_EXTRACTEDTUMOR']._serialized_start=448
-  _globals['_EXTRACTEDTUMOR']._serialized_end=693
-  _globals['_ANSWER']._serialized_start=695
-  _globals['_ANSWER']._serialized_end=738
-  _globals['_SPAN']._serialized_start=740
-  _globals['_SPAN']._serialized_end=794
-  _globals['_EXTRACTOR']._serialized_start=796
-  _globals['_EXTRACTOR']._serialized_end=879
+  _globals['_INQUIRY']._serialized_end=166
+  _globals['_EXTRACTRESPONSE']._serialized_start=168
+  _globals['_EXTRACTRESPONSE']._serialized_end=255
+  _globals['_EXTRACTION']._serialized_start=258
+  _globals['_EXTRACTION']._serialized_end=401
+  _globals['_VERDICT']._serialized_start=403
+  _globals['_VERDICT']._serialized_end=505
+  _globals['_EXTRACTEDTUMOR']._serialized_start=508
+  _globals['_EXTRACTEDTUMOR']._serialized_end=930
+  _globals['_EXTRACTEDTUMOR_FINDINGSENTRY']._serialized_start=862
+  _globals['_EXTRACTEDTUMOR_FINDINGSENTRY']._serialized_end=930
+  _globals['_VALUE']._serialized_start=932
+  _globals['_VALUE']._serialized_end=988
+  _globals['_ANSWER']._serialized_start=990
+  _globals['_ANSWER']._serialized_end=1033
+  _globals['_SPAN']._serialized_start=1035
+  _globals['_SPAN']._serialized_end=1089
+  _globals['_EXTRACTOR']._serialized_start=1091
+  _globals['_EXTRACTOR']._serialized_end=1174
 # @@protoc_insertion_point(module_scope)

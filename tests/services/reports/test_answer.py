@@ -3,11 +3,11 @@ import pytest
 from pathcoder.reports.answer import compose
 from pathcoder.v1.coder_pb2 import Classification
 from pathcoder.v1.common_pb2 import Candidate
-from pathcoder.v1.extractor_pb2 import ExtractedTumor, Extraction, Span, Verdict
+from pathcoder.v1.extractor_pb2 import ExtractedTumor, Extraction, Span, Value, Verdict
 from pathcoder.v1.gateway_pb2 import CodeReportRequest
 
 
-def tumor(site, histology, *, affirmed=1.0, evidence=1.0, impossible=False):
+def tumor(site, histology, *, affirmed=1.0, evidence=1.0, impossible=False, contradicts=False, findings=None):
     span = Span(start=0, end=4, confidence=evidence)
     codes = Classification(
         sites=[Candidate(code=site, probability=1)],
@@ -15,15 +15,21 @@ def tumor(site, histology, *, affirmed=1.0, evidence=1.0, impossible=False):
         confidence=0.99,
         review_threshold=0.9,
         impossible=impossible,
+        contradicts_phrases=contradicts,
     )
-    return ExtractedTumor(confidence=affirmed, site=span, histology=span), codes
+    values = {name: Value(value=value, span=span) for name, value in (findings or {}).items()}
+    return ExtractedTumor(confidence=affirmed, site=span, histology=span, findings=values), codes
 
 
 def answer(*tumors, verdict=None, unread=False, **options):
     extraction = Extraction(
         verdict=verdict or Verdict(tumor=1), tumors=[each for each, _ in tumors], unread_diagnoses=unread
     )
-    return compose(CodeReportRequest(text="Bladder: urothelial carcinoma.", **options), extraction, [each for _, each in tumors], [])
+    return compose(
+        CodeReportRequest(text="Bladder: urothelial carcinoma.", **options),
+        extraction,
+        [each for _, each in tumors],
+    )
 
 
 def histologies(response):
@@ -35,6 +41,8 @@ def histologies(response):
     [
         (answer(tumor("C61.9", "8550/3", impossible=True), review_threshold=0), "impossible_pair"),
         (answer(tumor("C61.9", "8140/3", evidence=0.01), review_threshold=0), "no_evidence"),
+        (answer(tumor("C20.9", "8140/3", contradicts=True), review_threshold=0), "evidence_conflict"),
+        (answer(tumor("C50.9", "8500/3"), tumor("C50.9", "8520/3"), review_threshold=0), "unsure_primaries"),
         (answer(tumor("C61.9", "8140/3"), unread=True, review_threshold=0), "unread_diagnoses"),
         (answer(tumor("C61.9", "8140/3"), verdict=Verdict(doubtful=1), review_threshold=0), "ambiguous_wording"),
         (answer(tumor("C61.9", "8140/3", affirmed=0), verdict=Verdict(no_diagnosis=1)), "no_diagnosis"),
@@ -69,3 +77,24 @@ def test_a_mention_that_is_coded_as_benign_is_no_tumor_and_is_not_cleared():
     response = answer(tumor("C49.1", "8850/0"))
     assert not response.tumors
     assert response.needs_review
+
+
+@pytest.mark.parametrize(("site", "types"), [("C64.9", ["8310/3", "8317/3"]), ("C34.1", ["8140/3", "8240/3"])])
+def test_types_that_seer_keeps_apart_are_two_primaries(site, types):
+    assert histologies(answer(*(tumor(site, each) for each in types))) == types
+
+
+def test_the_more_specific_of_one_primarys_codes_are_given():
+    (given,) = answer(tumor("C80.9", "8010/3"), tumor("C67.9", "8120/3")).tumors
+    assert (given.site.candidates[0].code, given.histology.candidates[0].code) == ("C67.9", "8120/3")
+
+
+def test_findings_that_do_not_apply_or_contradict_each_other_are_left_out():
+    findings = {"gleason": "7", "grade": "high", "nodes_positive": "9", "nodes_examined": "4"}
+    assert set(answer(tumor("C67.9", "8120/3", findings=findings)).tumors[0].findings) == {"grade"}
+
+
+def test_a_known_cancer_keeps_its_codes_and_findings_beside_no_tumor():
+    response = answer(tumor("C67.9", "8120/3", affirmed=0, findings={"pT": "ypT0"}), verdict=Verdict(known_cancer=1))
+    assert (response.case_finding, list(response.tumors)) == ("known_cancer", [])
+    assert response.known_cancers[0].findings["pT"].value == "ypT0"

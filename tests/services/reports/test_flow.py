@@ -1,6 +1,7 @@
 """The shipped models, on reports written for these tests."""
 
 import textwrap
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -85,13 +86,14 @@ def test_findings(client):
     assert values(tumor) == {
         **{"laterality": "left", "grade": "G2", "pT": "ypT2", "pN": "ypN1a"},
         **{"nodes_positive": "2", "nodes_examined": "14", "er": "positive", "pr": "negative", "her2": "negative"},
+        **{"er_percent": "90", "her2_ihc": "1+"},
     }
     assert values(client.code(BREAST, findings=["er"]).tumors[0]) == {"er": "positive"}
 
 
 def test_what_is_not_stated_is_not_given(client):
     (tumor,) = client.code("Left breast, excision: invasive ductal carcinoma, 2.5 cm. ER and HER2 are pending.").tumors
-    assert values(tumor) == {"laterality": "left"}
+    assert values(tumor) == {"laterality": "left", "size_mm": "25"}
 
 
 def test_evidence_offsets_hold_with_accents_emoji_and_crlf(client):
@@ -117,7 +119,7 @@ def test_one_cancer_among_many_benign_parts_is_found(client):
 @pytest.mark.parametrize(("diagnosis", "plain"), [(LUNG, True), ("Stomach, biopsy: gastritis. No carcinoma.", False)])
 def test_only_a_plain_cancer_is_judged_by_short_passages(client, monkeypatch, diagnosis, plain):
     windows, make = [], Window.of
-    monkeypatch.setattr(Window, "of", lambda ids, chosen, *ends: windows.append(chosen) or make(ids, chosen, *ends))
+    monkeypatch.setattr(Window, "of", lambda *given: windows.append(given[2]) or make(*given))
     response = client.code(f"{filler(2000)}{diagnosis}\n{filler(2000)}", findings=["laterality"])
     assert bool(response.tumors) == plain
     assert windows[0].sum() == LEAST_DIAGNOSIS_TOKENS
@@ -128,11 +130,11 @@ def test_only_a_plain_cancer_is_judged_by_short_passages(client, monkeypatch, di
         assert windows[1][windows[0]].all()
 
 
-def test_capitals_and_wrapping_change_nothing(client):
+def test_capitals_and_wrapping_give_the_same_answer(client):
     text = filler(3000) + BREAST
     plain, *others = (client.code(each) for each in (text, text.upper(), textwrap.fill(text, 30)))
     for other in others:
-        assert (codes(other), other.confidence) == (codes(plain), plain.confidence)
+        assert (codes(other), other.needs_review) == (codes(plain), plain.needs_review)
         assert values(other.tumors[0]) == values(plain.tumors[0])
 
 
@@ -158,7 +160,11 @@ def test_any_text_gets_a_well_formed_answer(client, before, after):
 
 @pytest.mark.parametrize(
     ("question", "wanted"),
-    [("Where did the cancer start?", "breast"), ("What's the tumour's histological grade?", "grade 2")],
+    [
+        ("Where did the cancer start?", "breast"),
+        ("How many nodes had metastases?", "2 of 14"),
+        ("What's the tumour's histological grade?", "grade 2"),
+    ],
 )
 def test_a_reworded_question_is_answered(client, question, wanted):
     assert wanted in client.ask(question, BREAST).answer.text
@@ -178,17 +184,13 @@ def test_the_coder_codes_phrases_alone_over_all_of_icd_o():
     assert len(coder.histologies) > 1143
 
 
-def test_the_phrases_count_only_where_the_context_is_unsure():
-    extractor, coder = ExtractorModel(Bundle()), CoderModel(Bundle())
-
-    def depends_on_the_phrases(text):
-        (extraction,) = extractor.extract(ExtractRequest(inquiries=[Inquiry(text=text)])).extractions
-        descriptions = [
-            Description(site=site, histology="carcinoma", context=extraction.tumors[0].context)
-            for site in ("lung", "kidney")
-        ]
-        one, other = coder.classify(ClassifyRequest(descriptions=descriptions)).classifications
-        return one != other
-
-    assert not depends_on_the_phrases(LUNG)
-    assert depends_on_the_phrases("Tissue, biopsy: see the comment.")
+def test_a_code_that_its_phrases_rule_out_is_marked():
+    (extraction,) = ExtractorModel(Bundle()).extract(ExtractRequest(inquiries=[Inquiry(text=LUNG)])).extractions
+    coder = CoderModel(Bundle())
+    coder.calibration = replace(coder.calibration, site_weights=(0, 1, 0))
+    descriptions = [
+        Description(site=site, histology="squamous cell carcinoma", context=extraction.tumors[0].context)
+        for site in ("lung, lower lobe", "lung", "uterine cervix")
+    ]
+    classified = coder.classify(ClassifyRequest(descriptions=descriptions)).classifications
+    assert [each.contradicts_phrases for each in classified] == [False, False, True]

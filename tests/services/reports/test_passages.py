@@ -10,8 +10,9 @@ from pathcoder.reports.passages import (
     QUESTION_TOKENS,
     WHOLE_REPORT_TOKENS,
     Window,
+    answer_passages,
+    answer_scores,
     diagnosis_passages,
-    question_passages,
 )
 
 scores = st.builds(
@@ -36,15 +37,16 @@ def test_the_best_token_is_read_within_the_budget(row):
 @given(scores)
 def test_a_window_fits_the_encoder_and_points_back_at_its_tokens(row):
     read = diagnosis_passages(row, everything(row))
-    more = question_passages(row[None, ::-1], ~read)
+    more = answer_passages(answer_scores(row[None, ::-1]), ~read, QUESTION_TOKENS)
     assert more.sum() <= QUESTION_TOKENS
     assert not (more & read).any()
     ids = np.arange(len(row)) + 10
-    window = Window.of(ids, read | more, opener=1, separator=2)
+    window = Window.of(ids, ids % 2, read | more, opener=1, separator=2)
     assert len(window.ids) <= MAX_WINDOW_TOKENS
     assert (window.ids[0], window.ids[-1]) == (1, 2)
     inside = window.sources >= 0
     assert (window.ids[inside] == ids[window.sources[inside]]).all()
+    assert (window.line_starts == window.ids % 2 * inside).all()
     neighbours = inside[1:] & inside[:-1]
     assert (np.diff(window.sources)[neighbours] == 1).all()
 
@@ -60,7 +62,7 @@ def test_each_question_gets_its_passage_before_any_gets_many():
     rows = np.full((2, 2000), -10.0)
     rows[0, 100:1500:30] = np.linspace(9, 8, 47)
     rows[1, 1900] = -1
-    assert question_passages(rows, np.ones(2000, dtype=bool))[1900]
+    assert answer_passages(answer_scores(rows), np.ones(2000, dtype=bool), 100)[1900]
 
 
 def test_runs_come_best_first_and_there_is_always_a_best():

@@ -50,6 +50,14 @@ def test_an_outdated_label_becomes_todays_code():
     assert locate("Cervix: non-keratinizing squamous cell carcinoma.", "C53.9", "8070/3")[1].histologies == ("8072/3",)
 
 
+def test_a_registrys_finding_is_taught_only_where_the_text_bears_it_out():
+    text = "Colon: adenocarcinoma, 4.5 cm. Margins: negative. Grade 2."
+    labels = {"size_mm": "45", "margins": "negative", "grade": "G3", "pT": "T3"}
+    (tumor,) = SUPERVISOR.locate(LabelledReport("r", text, "C18.9", "8140/3", labels)).tumors
+    assert [text[slice(*tumor.answers[name][0])] for name in ("size_mm", "margins")] == ["4.5 cm", "Margins: negative"]
+    assert (tumor.values["pT"], "grade" in tumor.values) == ("", False)
+
+
 def test_stamps_are_masked():
     masked = without_stamps("1CD-0-3 carcinoma, NOS 8140/3 Site: lung C34.1\nDiagnosis: 2 of 13 nodes. M-8500/3")
     assert masked.split() == ["Diagnosis:", "2", "of", "13", "nodes."]

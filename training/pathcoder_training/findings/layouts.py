@@ -49,7 +49,7 @@ def rows(rng: random.Random, written: list[str]) -> str:
     separator = rng.choice(_SEPARATORS)
     bullet = rng.choice(["", "", "", "", "", "- ", "  ", "• "])
     case = rng.choice([str, str, _title, _title, str.upper])
-    cased = rng.choice([_capitalized, _capitalized, _capitalized, str])
+    cased: Callable[[str], str] = _capitalized if rng.random() < 0.75 else str
     ticked, unticked = rng.choice(_BOXES)
     boxes, table = rng.random() < 0.12, rng.random() < 0.1
     bar = rng.choice([" | ", "\t", "    "])

@@ -23,7 +23,8 @@ _NUMBER_WORDS = [*_WORDS.split(), "seventeen", "eighteen", "nineteen", "twenty"]
 @cache
 def organ_of(site: str, histology: str) -> Organ:
     """The first entry of organs.toml whose pattern fits the codes."""
-    return next(organ for organ in wordings("organs").values() if re.match(organ["codes"], f"{site} {histology}"))
+    organs: list[Organ] = list(wordings("organs").values())
+    return next(organ for organ in organs if re.match(organ["codes"], f"{site} {histology}"))
 
 
 def _chance(rng: random.Random, share: float) -> str:

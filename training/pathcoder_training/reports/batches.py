@@ -3,28 +3,41 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
 
+from pathcoder.findings.declaration import DECLARATIONS
+from pathcoder.findings.rows import POINTER, row_name
 from pathcoder.graph import Array
 from pathcoder.reports.coder import MAX_DESCRIPTION_TOKENS, description_text
-from pathcoder.reports.extractor import MAX_QUESTION_TOKENS
+from pathcoder.reports.layout import line_starts
 from pathcoder.reports.passages import MAX_WINDOW_TOKENS
-from pathcoder.reports.questions import CORE_QUESTIONS, SIDES, VERDICTS
+from pathcoder.reports.questions import CORE_QUESTIONS, MAX_QUESTION_TOKENS, PROCEDURES, SIDES, VERDICTS
 from pathcoder_training.encoder import padded
+from pathcoder_training.findings.targets import FindingTargets
 from pathcoder_training.loop import Batch
 from pathcoder_training.reports.draws import Draws
 from pathcoder_training.reports.example import Example, Span, Tumor
 from pathcoder_training.reports.noise import with_noise
-from pathcoder_training.reports.picking import Tokens, asked_keys
-from pathcoder_training.reports.squad import WORDINGS
+from pathcoder_training.reports.picking import Tokens, own_questions
 from pathcoder_training.reports.wordings import Wordings
 from pathcoder_training.terminology.labels import Labels
 
 UNKNOWN = -100
-_UNTAUGHT_QUESTIONS = 12
+_UNTAUGHT_QUESTIONS, _FINDING_QUESTIONS = 1, 2
+# Any of a label's codes is right, but the best one should come first.
+_BEST_CODE_SHARE = 0.4
+
+
+class _Questions(NamedTuple):
+    ids: list[list[int]]
+    # Whether the answerer should answer each.
+    taught: list[float]
+    # The reader's row for the finding that each asks for, or one past the last row for no finding.
+    topics: list[int]
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,8 @@ class Batcher:
     labels: Labels
     draws: Draws
     wordings: Wordings
+    # The names of the finding reader's rows.
+    rows: Sequence[str]
 
     def __call__(self, rng: random.Random, examples: Sequence[Example], term_count: int) -> Batch:
         """`term_count` more descriptions, made of terms alone, teach the coder every code."""
@@ -41,40 +56,71 @@ class Batcher:
             Tokens(self.tokenizer.encode(each.text, add_special_tokens=False), MAX_WINDOW_TOKENS - 2)
             for each in examples
         ]
-        ids, mask = padded([np.concatenate(([opener], each.ids, [separator])) for each in tokens], multiple=16)
-        keys = asked_keys(examples)
-        targets = _Targets(mask.numpy(), keys)
-        descriptions, codes = [], []
+        keys = [*CORE_QUESTIONS, *own_questions(examples)]
+        questions = self._questions(rng, keys)
+        ids, mask = padded([*(np.concatenate(([opener], each.ids, [separator])) for each in tokens), *questions.ids])
+        targets, findings = _Targets(mask[: len(examples)].numpy(), keys), FindingTargets(self.rows, ids.shape[1])
+        lines = torch.zeros_like(ids)
+        descriptions, codes = [], list[tuple[Sequence[str], Sequence[str]]]()
         for row, (example, its_tokens) in enumerate(zip(examples, tokens, strict=True)):
             targets.add(rng, row, example, its_tokens)
-            descriptions += [_description(rng, example.text, tumor) for tumor in example.tumors]
-            codes += [(tumor.sites, tumor.histologies) for tumor in example.tumors]
+            lines[row, 1 : 1 + len(its_tokens.ids)] = torch.from_numpy(
+                line_starts(example.text, its_tokens.offsets[:, 0])
+            )
+            for tumor in example.tumors:
+                findings.add(len(codes), tumor, example.text, its_tokens)
+                descriptions.append(_description(rng, example.text, tumor))
+                count = 1 if tumor.proved and rng.random() < _BEST_CODE_SHARE else None
+                codes.append((tumor.sites[:count], tumor.histologies[:count]))
         for site, histology, sites, code in (self.draws.description(rng) for _ in range(term_count)):
             site, histology = (with_noise(rng, Example(each, None)).text for each in (site, histology))
             descriptions.append(description_text(site, histology))
             codes.append((sites, (code,)))
+        description_ids, description_mask = self._encoded(descriptions, MAX_DESCRIPTION_TOKENS * 5 // 8)
+        return (
+            targets.tensors()
+            | findings.tensors()
+            | {
+                "ids": ids,
+                "mask": mask,
+                "line_starts": lines * (ids != separator),
+                "topics": torch.tensor(questions.topics),
+                "procedures": torch.tensor(
+                    [UNKNOWN if each.procedure is None else PROCEDURES.index(each.procedure) for each in examples]
+                ),
+                "verdicts": torch.tensor(
+                    [VERDICTS.index(each.verdict) if each.verdict else UNKNOWN for each in examples]
+                ),
+                "taught": torch.tensor(questions.taught),
+                "description_ids": description_ids,
+                "description_mask": description_mask,
+                "sites": self._acceptable([sites for sites, _ in codes], len(self.labels.sites)),
+                "histologies": self._acceptable([each for _, each in codes], len(self.labels.histologies)),
+            }
+        )
+
+    def _questions(self, rng: random.Random, keys: Sequence[str]) -> _Questions:
+        """Those of `keys` come first, and are the ones whose answers are tagged."""
         taught = [self.wordings.taught(rng, key) for key in keys]
         # Among the many built-in questions, a new one would take long to count as taught.
-        own = keys[len(WORDINGS) :]
-        taught += [self.wordings.taught(rng, rng.choice(own)) for _ in range(_UNTAUGHT_QUESTIONS - len(own)) if own]
+        own = keys[len(CORE_QUESTIONS) :]
+        taught += [self.wordings.taught(rng, rng.choice(own)) for _ in range(3 - len(own)) if own]
         untaught = [self.wordings.untaught(rng) for _ in range(_UNTAUGHT_QUESTIONS)]
-        question_ids, question_mask = self._encoded(taught + untaught, MAX_QUESTION_TOKENS)
-        description_ids, description_mask = self._encoded(descriptions, MAX_DESCRIPTION_TOKENS // 2)
-        return targets.tensors() | {
-            "ids": ids,
-            "mask": mask,
-            "verdicts": torch.tensor([VERDICTS.index(each.verdict) if each.verdict else UNKNOWN for each in examples]),
-            "question_ids": question_ids,
-            "question_mask": question_mask,
-            "taught": torch.tensor([1.0] * len(taught) + [0.0] * len(untaught)),
-            "description_ids": description_ids,
-            "description_mask": description_mask,
-            "sites": self._acceptable([sites for sites, _ in codes], len(self.labels.sites)),
-            "histologies": self._acceptable([each for _, each in codes], len(self.labels.histologies)),
-        }
+        # The finding reader answers these, once it has told which finding is meant.
+        names = [
+            name for name in rng.sample(list(DECLARATIONS), _FINDING_QUESTIONS) if row_name(name, POINTER) in self.rows
+        ]
+        untaught += [self.wordings.taught(rng, name, plain_share=0.1) for name in names]
+        topics = (
+            [UNKNOWN] * len(taught)
+            + [len(self.rows)] * _UNTAUGHT_QUESTIONS
+            + [self.rows.index(row_name(name, POINTER)) for name in names]
+        )
+        questions = [self.tokenizer.encode(each).ids[:MAX_QUESTION_TOKENS] for each in taught + untaught]
+        return _Questions(questions, [1.0] * len(taught) + [0.0] * len(untaught), topics)
 
     def _encoded(self, texts: Sequence[str], most: int) -> tuple[torch.Tensor, torch.Tensor]:
-        return padded([self.tokenizer.encode(text or " ").ids[:most] for text in texts or [""]], multiple=8)
+        return padded([self.tokenizer.encode(text or " ").ids[:most] for text in texts or [""]])
 
     def _acceptable(self, choices: Sequence[Sequence[str]], count: int) -> torch.Tensor:
         """All true where nothing is known, which costs no loss."""
@@ -88,6 +134,8 @@ def _description(rng: random.Random, text: str, tumor: Tumor) -> str:
     """Not always the best phrases, since the extractor will not always find those."""
 
     def phrase(spans: Sequence[Span]) -> str:
+        if tumor.proved and rng.random() < 0.85:
+            return ", ".join(text[start:end] for start, end in spans[:2])
         start, end = (spans[0] if rng.random() < 0.8 else rng.choice(spans)) if spans else (0, 0)
         return text[start:end]
 
@@ -115,16 +163,24 @@ class _Targets:
 
         mark(self._mentions[row], example.unsure, -1)
         for number, tumor in enumerate(example.tumors):
-            mark(self._mentions[row], tumor.mentions, 1)
-            mark(self._owners[row], tumor.mentions, number)
+            # A known cancer is named, and is the main one, but is not affirmed.
+            mark(self._mentions[row], tumor.mentions, example.verdict != "known_cancer")
+            mark(self._owners[row], [*tumor.echoes, *tumor.mentions], number)
             some = [span for place, span in enumerate(tumor.mentions) if rng.random() < (0.5 if place else 0.85)]
             anchor = mark(np.zeros_like(self._mask[row]), some or tumor.mentions, True)
             # A sole tumour is often anchored where the model itself would put it, as in serving.
             free = not anchor.any() or (len(example.tumors) == 1 and rng.random() < 0.4)
             self._anchors.append(self._mask[row] if free else anchor)
             for key, spans in tumor.answers.items():
+                if key in DECLARATIONS:
+                    continue
                 answer = mark(np.where(self._mask[row], 0, -1).astype(np.int8), spans, -1)
-                mark(answer, spans[:1] if key in CORE_QUESTIONS else spans, 1)
+                if tumor.proved and key in CORE_QUESTIONS:
+                    # Which of several like phrases a page's label shows is chance.
+                    own = answer[1 : 1 + len(tokens.ids)]
+                    own[np.isin(tokens.ids, tokens.ids[own < 0]) & (len(example.tumors) == 1)] = -1
+                    mark(answer, [each for each in tumor.mentions if key == "histology"], -1)
+                mark(answer, spans[: 1 + (tumor.proved and key != "laterality")] if key in CORE_QUESTIONS else spans, 1)
                 if key not in CORE_QUESTIONS or answer.max() > 0:
                     self._asked.append((len(self._tumors), self._keys[key]))
                     self._answers.append(answer)

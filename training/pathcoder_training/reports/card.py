@@ -1,21 +1,22 @@
 """The model card of the report models."""
 
-import json
 from collections.abc import Mapping
+from typing import Any
 
 from pathcoder_training.reports.network import Checkpoint
 
 _CARD = """\
 # Report models
 
-They find a pathology report's tumours and code them to ICD-O-3, over {sites} sites and {histologies:,} histologies.
+They find a pathology report's tumours, read their findings, and code them to ICD-O-3, over {sites} sites
+and {histologies:,} histologies.
 They assist a cancer registrar and are no diagnostic device. They read English only.
 
 The extractor's encoder has {layers} layers and the coder's has {coder_layers}; both are {width} wide, with {pieces:,}
-word pieces. The `pathcoder` default was trained on de-identified reports of The Cancer Genome Atlas, with their
-abstractors' labels, and on model-written, model-labelled reports that no registrar has checked. All that it knows of
-benign reports, rare tumours and several primaries comes from the latter. Check it on your own reports before you rely
-on it.
+word pieces. The `pathcoder` default was trained on de-identified reports of The Cancer Genome Atlas: first with their
+abstractors' labels, and then with a language model's labels of what each page says. It also read model-written,
+model-labelled reports. No registrar has checked the last two. All that it knows of benign reports, rare tumours and
+today's checklists comes from written text. Check it on your own reports before you rely on it.
 
 Code names are the NCI Thesaurus's (National Cancer Institute, CC BY 4.0) or pathcoder's own. The ratings of site and
 histology pairs are from NCI SEER's Cancer PathCHART, and the paired sites from Information Management Services (BSD
@@ -27,9 +28,10 @@ histology pairs are from NCI SEER's Cancer PathCHART, and the paired sites from 
 
 ## Runs of training
 
-```json
 {history}
-```
+
+The built-in bundle is made by `make models`, and `pathcoder evaluate reports` scores any bundle. docs/performance.md
+has the built-in one's scores on reports that it never saw, and `network.json` has each run's settings.
 """
 
 
@@ -43,5 +45,12 @@ def model_card(checkpoint: Checkpoint, differences: Mapping[str, float]) -> str:
         width=network.encoder.width,
         pieces=checkpoint.tokenizer.get_vocab_size(),
         differences=", ".join(f"{name} {difference:.3f}" for name, difference in differences.items()),
-        history=json.dumps(checkpoint.history, indent=1),
+        history="\n".join(f"{number}. {_described(run)}" for number, run in enumerate(checkpoint.history, 1)),
     )
+
+
+def _described(run: Mapping[str, Any]) -> str:
+    stage = "after narrowing" if run.get("stage") == "recovery" else "of reading"
+    scores = " and ".join(f"{score} for {name.removeprefix('dev_')}" for name, score in run["scores"].items())
+    watched = f" Its quick check on development reports ended at {scores}." if scores else ""
+    return f"{run['steps']:,} steps {stage}, with {run['reports']:,} real reports.{watched}"

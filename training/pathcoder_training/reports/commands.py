@@ -1,4 +1,4 @@
-"""The report models' commands. Those that start from a bundle's weights are in `pathcoder_export.report_commands`."""
+"""The report models' commands. Those that start from a bundle's weights are in `pathcoder.cli.training`."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,45 +14,34 @@ from pathcoder_training.reports.agreement import Case, development_cases
 from pathcoder_training.reports.calibration import calibrate
 from pathcoder_training.reports.config import Config
 from pathcoder_training.reports.labelled import read_labelled
-from pathcoder_training.reports.recipe import Recipe, make_base
+from pathcoder_training.reports.pages import read_pages
+from pathcoder_training.reports.recipe import make_base
 from pathcoder_training.reports.squad import read_squad
 from pathcoder_training.reports.supervision import Supervisor
 from pathcoder_training.terminology.labels import Labels
 from pathcoder_training.terminology.tree import Tree
 
-_config_option = click.option("--config", type=FILE, help="A TOML file of settings that replace the defaults.")
-_base_option = click.option("--base", help="The BERT-family name or folder to start from.")
+config_option = click.option("--config", type=FILE, help="A TOML file of settings that replace the defaults.")
+base_option = click.option("--base", help="The BERT-family name or folder to start from.")
 
 
-def _config(path: Path | None, base: str | None) -> Config:
+def read_config(path: Path | None, base: str | None) -> Config:
     config = Config().overridden(path)
     return replace(config, base=base or config.base)
-
-
-@click.command("reports")
-@click.option("--data", type=FILE, required=True, help="A folder with reports/ and terminology/.")
-@click.option(
-    "--output", type=FOLDER, required=True, help="The checkpoint folder. A run that was stopped resumes there."
-)
-@_base_option
-@_config_option
-def train_reports(data: Path, output: Path, base: str | None, config: Path | None) -> None:
-    """Train the extractor and the coder from the start."""
-    Recipe(data, _config(config, base), output).run()
 
 
 @click.command("pretrain")
 @click.argument("files", type=FILE, nargs=-1, required=True)
 @click.option("--output", type=FOLDER, required=True, help="The folder to write, for a later --base.")
-@_base_option
-@_config_option
+@base_option
+@config_option
 def pretrain(files: tuple[Path, ...], output: Path, base: str | None, config: Path | None) -> None:
     """Pretrain an encoder on the unlabelled reports in FILES, by masked-language modelling."""
     records = list(pathcoder.read(*files))
     for record in records:
         if record.error:
             click.echo(f"Skipped: {record.error}", err=True)
-    make_base([record.text for record in records if not record.error], _config(config, base), output)
+    make_base([record.text for record in records if not record.error], read_config(config, base), output)
 
 
 @click.command("calibrate")
@@ -67,26 +56,15 @@ def pretrain(files: tuple[Path, ...], output: Path, base: str | None, config: Pa
     help="The share of unreviewed answers that must agree with FILES.",
 )
 @click.option("--threshold", type=click.FloatRange(0, 1), help="Set the review threshold yourself.")
-@click.option(
-    "--departures",
-    type=FILE,
-    multiple=True,
-    help="Other labelled reports, trained on or not, on which to count how often registrars depart from each code.",
-)
 def calibrate_bundle(
-    files: tuple[Path, ...],
-    models: Path | None,
-    output: Path,
-    accuracy: float,
-    threshold: float | None,
-    departures: tuple[Path, ...],
+    files: tuple[Path, ...], models: Path | None, output: Path, accuracy: float, threshold: float | None
 ) -> None:
     """Fit the probabilities and the review threshold to labelled FILES that the model was not trained on."""
-    cases, counted = ([Case.of(report) for report in read_labelled(each)] for each in (files, departures))
-    calibration = calibrate(Bundle(models), cases, accuracy, output, threshold, counted)
+    cases = [Case.of_page(page) for page in read_pages(files)] or [Case.of(each) for each in read_labelled(files)]
+    calibration = calibrate(Bundle(models), cases, accuracy, output, threshold)
     if calibration.review_threshold > 1:
         click.echo("No threshold reaches that accuracy, so every report will need review.", err=True)
-    show(asdict(calibration) | {"departures": len(calibration.departures)})
+    show(asdict(calibration))
 
 
 @click.command("reports")
@@ -97,6 +75,11 @@ def calibrate_bundle(
 )
 def evaluate_reports(files: tuple[Path, ...], models: Path | None, terminology: Path | None) -> None:
     """Score the codes, evidence and findings on labelled FILES, or on the built-in development cases."""
+    if pages := [Case.of_page(page) for page in read_pages(files)]:
+        with pathcoder.load(models) as client:
+            answers = list(client.code_many(case.text for case in pages))
+        show({"count": len(pages)} | evaluation.page_scores(pages, answers))
+        return
     reports = read_labelled(files)
     if files and not reports:
         raise InputError("there are no reports to score")
@@ -121,5 +104,5 @@ def evaluate_questions(files: tuple[Path, ...], models: Path | None) -> None:
     show({str(path): evaluation.question_scores(read_squad(path), models) for path in files})
 
 
-TRAIN_COMMANDS = (train_reports, pretrain, calibrate_bundle)
+TRAIN_COMMANDS = (pretrain, calibrate_bundle)
 EVALUATE_COMMANDS = (evaluate_reports, evaluate_questions)

@@ -14,14 +14,24 @@ class Config:
     seed: int = 0
     # Any BERT-family name or folder.
     base: str = "sentence-transformers/all-MiniLM-L6-v2"
+    # The folder of the page labels, if that is not the reports' own.
+    pages: str = ""
     layers: int = 6
     coder_layers: int = 3
     # 0 keeps the base's vocabulary.
     vocabulary_size: int = 12000
     # How many generated reports, and half as many synopses, join the real ones in the vocabulary and in pretraining.
     generated_texts: int = 30000
-    # The share of steps that read real reports. The others read about three times as many written and generated ones.
+    # The share of batches that read real reports. The others read up to four times as many written and generated ones.
     real_share: float = 0.35
+    # Of those others, the share that read reports rich in findings.
+    abstract_share: float = 0.4
+    # The share of real reports that are read with a second one in the same text.
+    joined_share: float = 0.12
+    dropout: bool = True
+    frozen_coder_layers: int = 0
+    # Whether a trained network keeps its lower layers, and what it said of reports without codes.
+    holds_to_start: bool = False
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
     reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))
@@ -35,7 +45,7 @@ class Config:
         """Short, small steps from a trained model, half of them on written reports so that it forgets nothing."""
         picker = Schedule(1000, 16, 3e-3, minutes=minutes / 8)
         reading = Schedule(5000, 8, learning_rate, minutes=7 * minutes / 8, checkpoint_steps=200)
-        return cls(seed=seed, real_share=0.5, picker=picker, reading=reading)
+        return cls(seed=seed, real_share=0.5, holds_to_start=True, picker=picker, reading=reading)
 
     def within_epochs(self, epochs: int, reports: int) -> "Config":
         """With no more steps of reading than it takes to see each of `reports` that often."""

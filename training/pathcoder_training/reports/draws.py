@@ -3,18 +3,21 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from pathcoder.registry import is_tumor
 from pathcoder.reports.decoding import IMPOSSIBLE, VALID
-from pathcoder.reports.primaries import is_tumor
+from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.organs import Organ, TumorType, organ_of, organs, side_in
 from pathcoder_training.terminology.labels import Labels
 from pathcoder_training.terminology.tree import Term, Tree, words
 
 _SIDE_WORDINGS = ("left", "right") * 5 + ("Lt", "Rt", "L", "R")
 _NOS = re.compile(r",? NOS\b")
-_TABLE_TERM_SHARE = 0.3
+_TABLE_TERM_SHARE, _REAL_SHARE = 0.3, 0.25
+_HEADING = re.compile(r"^.*:[\s.]*", re.DOTALL)
+_PLAIN_WORDING = re.compile(r"[\w ,/()'-]{4,90}")
 # On the left breast; the right is its mirror image.
 _CLOCK_HOURS = {"C50.2": (10, 11), "C50.3": (7, 8), "C50.4": (1, 2), "C50.5": (4, 5), "C50.8": (3, 6, 9, 12)}
 _CLOCK_TIMES = ("{} o'clock", "{} o'clock", "{}:00", "{} o'clock position", "{} oclock", "{} OC", "{} o\u2019clock")
@@ -39,10 +42,11 @@ class Draw:
 
 
 class Draws:
-    """Draws from the organ banks and, given a tree, from every term of every code."""
+    """Draws from the organ banks, from `real` reports' diagnoses and, given a tree, from every code's terms."""
 
-    def __init__(self, labels: Labels, tree: Tree | None) -> None:
+    def __init__(self, labels: Labels, tree: Tree | None, real: Sequence[Example] = ()) -> None:
         self._labels = labels
+        self._real = [draw for each in real for tumor in each.tumors if (draw := self._quoted(each.text, tumor))]
         self._tree = tree
         self._organ_weights = [len(organ.tumors) + sum(map(len, organ.sites.values())) / 2 for organ in organs()]
         self._bank_codes = {
@@ -64,6 +68,7 @@ class Draws:
         while True:
             from_table = self._table_codes and rng.random() < _TABLE_TERM_SHARE
             draw = self._from_table(rng) if from_table else self.in_organ(rng, self.organ(rng))
+            draw = rng.choice(self._real) if self._real and rng.random() < _REAL_SHARE else draw
             if draw and is_tumor(draw.coded_site, draw.tumor_type.code) and fits(draw):
                 return draw
 
@@ -108,6 +113,19 @@ class Draws:
             return rng.choice(site.terms).text, "malignant neoplasm", (site.code,), "8000/3"
         draw = (self._from_table(rng) if self._table_codes and rng.random() < 0.6 else None) or self.tumor(rng)
         return draw.site_wording, draw.name, (draw.coded_site,), draw.tumor_type.code
+
+    def _quoted(self, text: str, tumor: Tumor) -> Draw | None:
+        """A real diagnosis in its own words, where one phrase proves each code."""
+        phrases = [tumor.answers.get(axis, ()) for axis in ("site", "histology")]
+        if not tumor.proved or any(len(each) != 1 for each in phrases) or not (organ := organ_of(tumor.sites[0])):
+            return None
+        site, name = (
+            " ".join(_HEADING.sub("", text[start:end]).replace(". ", " ").split()) for ((start, end),) in phrases
+        )
+        draw = Draw(organ, TumorType(tumor.histologies[0], 1, [], []), name, tumor.sites[0], site)
+        names_a_tumor = re.search(r"oma\b", name, re.IGNORECASE)
+        is_plain = _PLAIN_WORDING.fullmatch(site) and _PLAIN_WORDING.fullmatch(name) and names_a_tumor
+        return draw if is_plain and (organ.has_sides or not side_in(site)) and self._possible(draw) else None
 
     def _from_table(self, rng: random.Random) -> Draw | None:
         entry = rng.choice(self._table_codes)

@@ -10,11 +10,11 @@ from sklearn.metrics import f1_score
 import pathcoder
 from pathcoder.reports.coder import CANDIDATE_COUNT
 from pathcoder.reports.flow import FINDINGS
+from pathcoder.reports.questions import CORE_QUESTIONS
 from pathcoder.v1.gateway_pb2 import CodeReportResponse
 from pathcoder_training.reports.agreement import Case
 from pathcoder_training.reports.example import Example
 from pathcoder_training.reports.labelled import LabelledReport
-from pathcoder_training.reports.squad import WORDINGS
 from pathcoder_training.terminology.labels import Labels
 from pathcoder_training.terminology.tree import words
 
@@ -88,6 +88,56 @@ def review_scores(cases: Sequence[Case], responses: Sequence[CodeReportResponse]
     }
 
 
+def page_scores(cases: Sequence[Case], responses: Sequence[CodeReportResponse]) -> Figures:
+    """Against what each page says. Pages that give no codes count for case finding alone."""
+    pairs = list(zip(cases, responses, strict=True))
+    coded = [(case, each) for case, each in pairs if case.kind == "page"]
+    cancers = [(case, each) for case, each in coded if case.tumors]
+
+    def has_main(axis: str, case: Case, response: CodeReportResponse) -> bool:
+        given = (getattr(each, axis).candidates[0].code for each in response.tumors[: len(case.tumors)])
+        return any(case.tumors[0].accepts(axis, code) for code in given)
+
+    def has_organs(case: Case, response: CodeReportResponse) -> bool:
+        organs = [each.site.candidates[0].code[:3] for each in response.tumors]
+        return len(organs) == len(case.tumors) and all(any(s[:3] in organs for s in w.sites) for w in case.tumors)
+
+    return {
+        "whole_answer": share(case.is_met_by(each) for case, each in coded),
+        **{axis: share(has_main(axis, *pair) for pair in cancers) for axis in AXES},
+        "needs_no_review": share(not each.needs_review for _, each in cancers),
+        "right_among_those": share(case.is_met_by(each) for case, each in cancers if not each.needs_review),
+        "cancers_dismissed": sum(not each.needs_review and not each.tumors for _, each in cancers),
+        "several_found": share(has_organs(case, each) for case, each in cancers if len(case.tumors) > 1),
+        "case_finding": _confusion((case.case_finding, each.case_finding) for case, each in pairs),
+        "procedure": _confusion((case.procedure, each.procedure or "none") for case, each in coded),
+        "findings": _stated_scores(coded),
+    }
+
+
+def _confusion(pairs: Iterable[tuple[str, str]]) -> dict[str, Counter[str]]:
+    """For each label, how often each answer was given."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for label, said in pairs:
+        if label:
+            counts[label][said] += 1
+    return counts
+
+
+def _stated_scores(pairs: Sequence[tuple[Case, CodeReportResponse]]) -> Figures:
+    """`found` is the share of the stated values that are given rightly, and `right` that of the given ones."""
+    stated: dict[str, list[bool]] = defaultdict(list)
+    given: dict[str, list[bool]] = defaultdict(list)
+    for case, response in pairs:
+        for name, label, finding, is_right in case.compared_findings(response):
+            for key in ("all", name):
+                stated[key] += [is_right] * bool(label)
+                given[key] += [is_right] * bool(finding)
+    return {
+        name: {"stated": len(each), "found": share(each), "right": share(given[name])} for name, each in stated.items()
+    }
+
+
 def span_scores(pairs: Iterable[tuple[str, Sequence[str]]]) -> Figures:
     """SQuAD's exact match and F1 of each phrase against the best of its wanted phrases. No phrase is ""."""
     scores = [max(_overlap(given, each) for each in wanted or [""]) for given, wanted in pairs]
@@ -102,7 +152,7 @@ def question_scores(examples: Sequence[Example], models: Path | None) -> Figures
     with pathcoder.load(models) as client:
         return span_scores(
             (
-                client.ask(WORDINGS.get(key, key), example.text).answer.text,
+                client.ask(CORE_QUESTIONS.get(key, key), example.text).answer.text,
                 [example.text[start:end] for start, end in spans],
             )
             for example in examples

@@ -4,11 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from typing import TypeVar
 
+from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.phrase import Span as Span
 
 # The characters from start to end become the text.
 Edit = tuple[int, int, str]
+_Label = TypeVar("_Label")
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,16 @@ class Tumor:
     side: str | None = None
     # Each phrase that affirms this tumour. Empty where they are not known.
     mentions: Sequence[Span] = ()
-    # By question key or wording, best first. Empty means no answer; absent means not known.
+    # By question key, finding or wording, best first. Empty means no answer; absent means not known.
     answers: dict[str, Sequence[Span]] = field(default_factory=dict)
+    # By finding, whose evidence is among the answers. Empty means not stated; absent means not known.
+    values: dict[str, str] = field(default_factory=dict)
+    # By tally: the numbers that add up to its value.
+    summands: dict[str, Sequence[Span]] = field(default_factory=dict)
+    # Phrases that may not be mentions, but are no other tumour's.
+    echoes: Sequence[Span] = ()
+    # Whether the answers for site and histology prove the codes together, and are not so many ways of saying them.
+    proved: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,10 @@ class Example:
     # Phrases that may or may not be mentions.
     unsure: Sequence[Span] = ()
     id: str = ""
+    # One of PROCEDURES, or None where it is not known.
+    procedure: str | None = None
+    # Page labels have it. It is scored, and not trained on.
+    case_finding: str = ""
 
     def edited(self, edits: Iterable[Edit], keep_inside: bool = True) -> "Example":
         """Apply edits that do not overlap. A span inside an edit covers the new text, or else is dropped."""
@@ -60,16 +75,34 @@ class Example:
         shift = len(self.text) + len(separator)
         other = other._with_spans(lambda span: (span[0] + shift, span[1] + shift))
         verdicts = (self.verdict, other.verdict)
-        verdict = next(each for each in (None, "doubtful", "tumor", "benign", "no_diagnosis") if each in verdicts)
+        verdict = next(
+            each for each in (None, "doubtful", "tumor", "known_cancer", "benign", "no_diagnosis") if each in verdicts
+        )
         text = self.text + separator + other.text
         return Example(text, verdict, [*self.tumors, *other.tumors], [*self.unsure, *other.unsure])
+
+    def beside(self, unlabelled: str) -> "Example":
+        """Without the findings that a text which is put beside this one might state."""
+        cued = {name for name, each in DECLARATIONS.items() if each.cue.search(unlabelled)} if self.tumors else set()
+
+        def kept(labels: dict[str, _Label]) -> dict[str, _Label]:
+            return {name: each for name, each in labels.items() if name not in cued}
+
+        tumors = [replace(each, values=kept(each.values), answers=kept(each.answers)) for each in self.tumors]
+        return replace(self, tumors=tumors)
 
     def _with_spans(self, move: Callable[[Span], Span]) -> "Example":
         def moved(spans: Sequence[Span]) -> list[Span]:
             return [(start, end) for start, end in map(move, spans) if start < end]
 
         tumors = [
-            replace(each, mentions=moved(each.mentions), answers={key: moved(s) for key, s in each.answers.items()})
+            replace(
+                each,
+                mentions=moved(each.mentions),
+                echoes=moved(each.echoes),
+                answers={key: moved(spans) for key, spans in each.answers.items()},
+                summands={key: moved(spans) for key, spans in each.summands.items()},
+            )
             for each in self.tumors
         ]
         return replace(self, tumors=tumors, unsure=moved(self.unsure))

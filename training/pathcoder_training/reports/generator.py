@@ -3,23 +3,40 @@
 import random
 import re
 from dataclasses import dataclass, field
+from typing import Literal
 
-from pathcoder.findings import QUESTIONS
-from pathcoder.reports.primaries import UNKNOWN_PRIMARY, Coded, same_primary
-from pathcoder_training.findings.lines import finding_lines
+from pathcoder import registry
+from pathcoder.registry import UNKNOWN_PRIMARY, reportable
+from pathcoder_training.findings.statements import statements
 from pathcoder_training.reports.draws import Draw, Draws
 from pathcoder_training.reports.example import Example, Tumor
-from pathcoder_training.reports.organs import side_in
+from pathcoder_training.reports.organs import may_be_one, organ_of, side_in
 from pathcoder_training.reports.subsites import subsite_line
-from pathcoder_training.reports.written import Entry, entries, unmark
+from pathcoder_training.reports.written import MARK, Entry, entries, unmark
 
 _KIND_WEIGHTS = {
     "biopsy": 26, "benign": 22, "distractor": 22, "metastasis": 12, "multiple": 10, "doubtful": 4, "nodiagnosis": 4,
-    "impression": 22,
+    "impression": 22, "known": 7, "abstract": 0,
 }  # fmt: skip
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _SLOT = re.compile(r"\{([a-z]+)(\d)\}")
-_STATES_A_FINDING = re.compile(r"grade|differentiated|node|\b[EP]R\b|receptor|HER-?2|gleason|pT\d", re.IGNORECASE)
+_FINDING_SLOTS: dict[str, Literal["brief", "checklist", "markers"]] = {
+    "findings": "brief", "checklist": "checklist", "markers": "markers",
+}  # fmt: skip
+# The organs that have findings of their own, which old reports seldom state.
+_ABSTRACTED = {
+    "C50.9": 6,
+    "C61.9": 5,
+    "C18.9": 3,
+    "C20.9": 1,
+    "C34.9": 2,
+    "C44.9": 3,
+    "C71.9": 2,
+    "C10.9": 1,
+    "C54.1": 1,
+    "C16.9": 1,
+}
+_STATEMENTS = re.compile(r"<(\w+)(\d)>")
 _INVASIVE = re.compile(r"\b(?:invasive|infiltrating|primary) ", re.IGNORECASE)
 _GRADES = (
     "well differentiated",
@@ -57,12 +74,11 @@ class Generator:
         marked = _SLOT.sub(lambda slot: filling.slot(slot[1], int(slot[2])), body)
         for line in filling.subsite_lines:
             marked = rng.choice((f"{line}\nDiagnosis: {marked}", f"{line}\n{marked}", f"{marked}\n{line}"))
-        lines = {number: filling.findings(number) for number in wanted if f"<findings{number}>" in marked}
-        # A finding that a bank's sentence states has no mark, so then "no answer" cannot be taught.
-        silent = not _STATES_A_FINDING.search(re.sub("<findings.>", "", marked))
-        marked = re.sub("<findings(.)>", lambda slot: lines.get(int(slot[1]), ""), marked)
-        tumors = {number: filling.tumor(number, marked, silent) for number in wanted}
-        return unmark(marked, frame.verdict, tumors)
+        tumors = {number: filling.tumor(number, marked) for number in wanted}
+        # A finding that a bank's sentence states has no mark, so it is taught neither way.
+        unmarked = MARK.sub(lambda mark: "" if "=" in mark[1] else mark[2], _STATEMENTS.sub("", marked))
+        marked = _STATEMENTS.sub(lambda slot: filling.findings(slot[1], int(slot[2])), marked)
+        return unmark(marked, frame.verdict, tumors, fully_marked=True).beside(unmarked)
 
 
 @dataclass
@@ -80,19 +96,29 @@ class _Filling:
 
     def draw(self, number: int, body: str) -> None:
         others = list(self.drawn.values())
-        if self.kind == "multiple" and number == 2 and 1 in self.drawn and self.rng.random() < 0.4:
+        if self.kind in ("multiple", "abstract") and number == 2 and 1 in self.drawn and self.rng.random() < 0.4:
             for _ in range(8):
                 draw = self.draws.in_organ(self.rng, others[0].organ)
-                if draw and draw.tumor_type.code[-1] != "0" and not same_primary(_coded(draw), _coded(others[0])):
+                if draw and draw.tumor_type.code[-1] != "0" and not may_be_one(_coded(draw), _coded(others[0])):
+                    self.drawn[number] = draw
+                    return
+
+        if self.kind in ("abstract", "known") and not others and self.rng.random() < 0.7:
+            organ = organ_of(self.rng.choices(list(_ABSTRACTED), list(_ABSTRACTED.values()))[0])
+            for _ in range(30):
+                draw = self.draws.in_organ(self.rng, organ) if organ else None
+                if draw and _is_usual(draw) and (f"{{a{number}}}" not in body or draw.organ.adjectives):
                     self.drawn[number] = draw
                     return
 
         def fits(draw: Draw) -> bool:
-            if any(draw.organ is other.organ or same_primary(_coded(draw), _coded(other)) for other in others):
+            if any(draw.organ is other.organ or may_be_one(_coded(draw), _coded(other)) for other in others):
                 return False
             if f"{{u{number}}}" in body and (
                 draw.tumor_type.code not in _OF_ANY_ORIGIN or _NAMES_AN_ORGAN.search(draw.name)
             ):
+                return False
+            if self.kind == "known" and not reportable(_coded(draw)):
                 return False
             spread = self.kind == "metastasis" and number == 1
             if spread and not (draw.tumor_type.spreads and draw.organ.spreads_to):
@@ -146,31 +172,23 @@ class _Filling:
                 return self.draws.benign_name(rng, organ)
             case "note":
                 return self._note(number)
-            case "findings":
-                return f"<findings{number}>"
+            case "findings" | "checklist" | "markers":
+                return f"<{name}{number}>"
         lists = {"procedure": organ.procedures, "history": organ.histories, "gross": organ.gross}
         return rng.choice((lists | {"benignnote": organ.benign_notes})[name] or [""])
 
-    def findings(self, number: int) -> str:
+    def findings(self, slot: str, number: int) -> str:
+        if number not in self.wanted:
+            return ""
         draw = self.drawn[number]
-        text, answers = finding_lines(self.rng, self.coded_sites.get(number, draw.coded_site), draw.tumor_type.code)
-        end_of_last = len(text)
-        marks = [(start, end, key) for key, spans in answers.items() for start, end in spans]
-        for start, end, key in sorted(marks, reverse=True):
-            if end <= end_of_last:
-                text, end_of_last = f"{text[:start]}{{{key}{number} {text[start:end]}}}{text[end:]}", start
-        return text
+        site, side = self.coded_sites.get(number, draw.coded_site), side_in(draw.site_wording)
+        return statements(self.rng, site, draw.tumor_type.code, number, _FINDING_SLOTS[slot], side)
 
-    def tumor(self, number: int, marked: str, silent: bool) -> Tumor:
+    def tumor(self, number: int, marked: str) -> Tumor:
         draw = self.drawn[number]
         side = side_in(draw.site_wording) if draw.site_wording in marked and number not in self.coded_sites else ""
         site = self.coded_sites.get(number, draw.coded_site)
-        return Tumor(
-            (site,),
-            (draw.tumor_type.code,),
-            self.sides.get(number) or side,
-            answers=dict.fromkeys(QUESTIONS if silent else (), ()),
-        )
+        return Tumor((site,), (draw.tumor_type.code,), self.sides.get(number) or side)
 
     def _tells_subsite_apart(self, draw: Draw) -> bool:
         """With one tumour, a line elsewhere can only be about it."""
@@ -185,8 +203,15 @@ class _Filling:
         return self.rng.choice(notes or [""]).replace("{m ", f"{{m{number} ")
 
 
-def _coded(draw: Draw) -> Coded:
-    return Coded(draw.coded_site, draw.tumor_type.code, side_in(draw.site_wording))
+def _coded(draw: Draw) -> registry.Tumor:
+    return registry.Tumor(draw.coded_site, draw.tumor_type.code, side_in(draw.site_wording))
+
+
+def _is_usual(draw: Draw) -> bool:
+    """A melanoma in the skin, a glioma in the brain, and elsewhere a carcinoma."""
+    code = draw.tumor_type.code
+    lowest, highest = {"C44": ("872", "879"), "C71": ("938", "946")}.get(draw.site[:3], ("801", "858"))
+    return lowest <= code < highest and code[-1] == "3"
 
 
 def _many_parts(rng: random.Random, kind: str) -> Entry:

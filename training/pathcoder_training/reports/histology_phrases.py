@@ -2,8 +2,6 @@
 
 import re
 
-from pathcoder.findings.plain import before
-from pathcoder.findings.sections import Sections, is_about_the_past
 from pathcoder_training.reports.code_terms import CodeTerms
 from pathcoder_training.reports.example import Span
 from pathcoder_training.reports.organs import organs
@@ -15,6 +13,8 @@ from pathcoder_training.reports.phrases import (
     SUBSET,
     Words,
 )
+from pathcoder_training.reports.plain import before
+from pathcoder_training.reports.sections import Sections, is_about_the_past
 from pathcoder_training.reports.todays_codes import todays_histology
 from pathcoder_training.terminology.tree import words
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pathcoder.errors import InputError
+from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.readers import Record, read
 from pathcoder.readers.columns import key, row_record
 from pathcoder.readers.source import Options
@@ -35,24 +36,12 @@ _HISTOLOGY_AS_DATE = re.compile(r"([89]\d{3})-0([1236])-01")
 _BEHAVIORS = {"0": "0", "1": "1", "2": "2", "3": "3", "6": "3", "9": "3"}
 _NO_VALUE = {"", "-", "na", "n/a", "none", "null", "nan"}
 
-_RECEPTOR = {
-    "positive": "positive",
-    "pos": "positive",
-    "negative": "negative",
-    "neg": "negative",
-    "equivocal": "equivocal",
-}
-# A finding in any other spelling is taken as not known. NAACCR's digits for grade and receptors are among those,
-# since their meaning depends on the site and the year.
-_WORDS = {
-    "laterality": {"right": "right", "r": "right", "1": "right", "left": "left", "l": "left", "2": "left"}
-    | {"bilateral": "bilateral", "4": "bilateral"},
-    "grade": {f"g{each.lower()}": f"G{each}" for each in "1234XB"} | {"low": "low", "high": "high"},
-    **dict.fromkeys(("er", "pr", "her2"), _RECEPTOR),
-}
+# A finding in any spelling but its declaration's is taken as not known. NAACCR's digits for grade and receptors are
+# among those, since their meaning depends on the site and the year.
+_SIDES = {"right": "right", "r": "right", "1": "right", "left": "left", "l": "left", "2": "left"}
+_SIDES |= {"bilateral": "bilateral", "4": "bilateral"}
 # From 90 on, NAACCR's node counts are codes such as "none examined".
 _NODE_CODES = {"90", "95", "96", "97", "98", "99"}
-_ALIASES = {"nodes_positive": "regionalnodespositive", "nodes_examined": "regionalnodesexamined"}
 _FAULTS_SHOWN = 10
 
 
@@ -180,12 +169,9 @@ def _histology(cell: str, behavior_cell: str) -> str:
 
 def _finding(fields: Mapping[str, str], name: str) -> str:
     value = (_cell(fields, key(name)) or "").removesuffix(".0")
-    if not value and name in _ALIASES:
-        value = (_cell(fields, _ALIASES[name]) or "").removesuffix(".0")
+    if name not in DECLARATIONS:
+        return _SIDES.get(value.lower(), "")
+    if not value:
+        value = (_cell(fields, " ".join(DECLARATIONS[name].columns)) or "").removesuffix(".0")
         value = "" if value in _NODE_CODES else value
-    if name in _WORDS:
-        return _WORDS[name].get(value.lower(), "")
-    if name in ("pT", "pN"):
-        stage = re.fullmatch(rf"p?{name[1]}?([0-4a].*|is|x)", value, re.IGNORECASE)
-        return name[1] + (stage[1].lower() if stage[1].lower() != "x" else "X") if stage else ""
-    return str(int(value)) if re.fullmatch("[0-9]{1,3}", value) else ""
+    return DECLARATIONS[name].spelled(value) or ""

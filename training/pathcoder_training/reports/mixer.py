@@ -4,12 +4,14 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from pathcoder.reports.primaries import Coded, same_primary
+from pathcoder import registry
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.noise import with_noise
-from pathcoder_training.reports.organs import organ_of, side_in
+from pathcoder_training.reports.organs import may_be_one, organ_of, side_in
+from pathcoder_training.reports.procedures import with_procedure
 from pathcoder_training.reports.reassurances import with_reassurances
 from pathcoder_training.reports.subsites import subsite_line
 from pathcoder_training.reports.written import cases, unmark
@@ -17,18 +19,22 @@ from pathcoder_training.reports.written import cases, unmark
 _SENTENCE = re.compile(r"(?<=[.\n])\s*")
 _TELLS_OF_A_TUMOR = re.compile(
     r"oma|tumou?r|cancer|malign|neopla|metasta|invas|invad|grade|gleason|stag|p[tn]\w?\d|node|differentiated|positive|type"
-    r"|situ|mass|atypi|mito|[dl]cis|receptor|her|left|right|histol|margin|necro|infiltr",
+    r"|situ|mass|atypi|mito|[dl]cis|receptor|her|left|right|histol|margin|necro|infiltr"
+    r"|\d ?[cme]m|ulcer|pleura|biops|ectomy|excis|resect",
     re.IGNORECASE,
 )
-_WRITTEN_SHARE = 0.33
-_LONG_SHARE = 0.25
-_REASSURED_SHARE = 0.35
+_WRITTEN_SHARE = 0.42
+_LONG_SHARE, _SHORT_SHARE = 0.08, 0.5
+_REASSURED_SHARE = 0.2
 
 
 class Mixer:
     def __init__(self, generator: Generator, real: Sequence[Example], separator: str) -> None:
         self._generator, self._separator = generator, f" {separator} "
         self._long_cases = [each for each in cases() if len(each.text) > 750]
+        self._short_cases = [each for each in cases() if len(each.text) < 250]
+        self._terse_cases = [each for each in cases() if len(each.text) < 150]
+        self._abstracts = [each for each in cases() if any(any(tumor.values.values()) for tumor in each.tumors)]
         # Letterheads, gross descriptions and OCR debris, so that looking real is no sign of cancer.
         sample = random.Random(0).sample(list(real), min(len(real), 1500))
         self._filler = [each for example in sample for each in _SENTENCE.split(example.text) if len(each) > 8]
@@ -38,8 +44,11 @@ class Mixer:
         """A written or generated report. `most_filler` bounds the real sentences put before it and after it."""
         if rng.random() < _WRITTEN_SHARE:
             # Long cases are few, and they are where a diagnosis gets lost.
-            example = rng.choice(self._long_cases if rng.random() < _LONG_SHARE else cases())
-            example = self._with_other_histology(rng, example) if rng.random() < 0.35 else example
+            luck = rng.random()
+            example = rng.choice(
+                self._long_cases if luck < _LONG_SHARE else self._short_cases if luck > 1 - _SHORT_SHARE else cases()
+            )
+            example = self._with_other_histology(rng, example) if rng.random() < 0.25 else example
         else:
             example = self._generator.report(rng)
         if example.verdict in ("tumor", "benign") and rng.random() < _REASSURED_SHARE:
@@ -48,20 +57,41 @@ class Mixer:
             example = self._joined(
                 rng, example, self._generator.report(rng, rng.choice(("benign", "benign", "biopsy")))
             )
-        if self._filler and (most_filler > 5 or rng.random() < 0.25):
+        if self._filler and (most_filler > 5 or rng.random() < 0.12):
             example = self._padding(rng, most_filler).followed_by(example).followed_by(self._padding(rng, most_filler))
-        return with_noise(rng, example)
+        return with_noise(rng, with_procedure(example))
+
+    def abstract(self, rng: random.Random) -> Example:
+        """A written or generated report that is rich in findings."""
+        example = rng.choice(self._abstracts) if rng.random() < 0.3 else self._generator.report(rng, "abstract")
+        return with_noise(rng, with_procedure(example))
+
+    def terse(self, rng: random.Random) -> Example:
+        """A diagnosis of a line or two, as most of a laboratory's feed is. It costs few tokens."""
+        example = rng.choice(self._terse_cases)
+        if (
+            example.verdict == "benign"
+            and rng.random() < 0.25
+            and (named := rng.choice(self._terse_cases)).verdict == "benign"
+        ):
+            example = example.followed_by(named)
+        return with_noise(rng, with_procedure(example)) if rng.random() < 0.5 else with_procedure(example)
+
+    def side_by_side(self, rng: random.Random, real: Example, other: Example) -> Example:
+        """Two real reports in one text, unless they might be of one primary."""
+        return self._joined(rng, real, other) if real.tumors and other.tumors else real
 
     def varied(self, rng: random.Random, real: Example) -> Example:
         """A real report, sometimes with another tumour type or a subsite written in, or a second primary added."""
         luck = rng.random()
-        if luck < 0.15:
+        procedure = real.procedure
+        if luck < 0.1:
             real = self._with_other_histology(rng, real)
-        elif luck < 0.19 and real.tumors and real.tumors[0].mentions:
+        elif luck < 0.14 and real.tumors and real.tumors[0].mentions:
             real = self._joined(rng, real, self._generator.report(rng, "biopsy"))
-        elif luck < 0.4:
+        elif luck < 0.24:
             real = self._with_subsite(rng, real)
-        return with_noise(rng, real)
+        return with_noise(rng, replace(real, procedure=procedure))
 
     def _padding(self, rng: random.Random, most: int) -> Example:
         start = rng.randrange(len(self._filler))
@@ -70,8 +100,8 @@ class Mixer:
         return Example("".join(rng.choice(gaps) + each for each in sentences), "no_diagnosis")
 
     def _joined(self, rng: random.Random, example: Example, other: Example) -> Example:
-        coded = [[Coded(each.sites[0], each.histologies[0], "") for each in e.tumors] for e in (example, other)]
-        if any(same_primary(one, two) or one.site[:3] == two.site[:3] for one in coded[0] for two in coded[1]):
+        coded = [[registry.Tumor(each.sites[0], each.histologies[0]) for each in e.tumors] for e in (example, other)]
+        if any(may_be_one(one, two) or one.site[:3] == two.site[:3] for one in coded[0] for two in coded[1]):
             return example
         if rng.random() < 0.5 and not (example.tumors and other.tumors):
             example, other = other, example
@@ -90,9 +120,9 @@ class Mixer:
         if site == organ.default_site or (organ.has_sides and side_in(wording) not in ("", tumor.side)):
             return example
         line = unmark(subsite_line(rng, organ, wording, 1), "benign", {1: Tumor()})
-        joined = line.followed_by(example, rng.choice(("\n", self._separator)))
+        joined = line.followed_by(example.beside(line.text), rng.choice(("\n", self._separator)))
         added, moved = joined.tumors
-        answers = moved.answers | {"site": [*added.answers["site"], *moved.answers.get("site", ())]}
+        answers = moved.answers | {"site": [*added.answers["site"], *moved.answers.get("site", ())[:1]]}
         return replace(joined, verdict=example.verdict, tumors=[replace(moved, sites=(site,), answers=answers)])
 
     def _with_other_histology(self, rng: random.Random, example: Example) -> Example:
@@ -117,4 +147,9 @@ class Mixer:
             return f"metastatic {draw.name}" if "metastatic" in example.text[start:end].lower() else draw.name
 
         edits = [(*span, name(*span)) for span in set(tumor.mentions)] + [(*span, "tumor") for span in example.unsure]
-        return replace(example, tumors=[replace(tumor, histologies=(draw.tumor_type.code,))]).edited(edits)
+        if any(one[1] > other[0] for one, other in pairwise(sorted(edits))):
+            return example
+        changed = replace(example, tumors=[replace(tumor, histologies=(draw.tumor_type.code,))])
+        return changed.beside(" ".join([draw.name, *(example.text[start:end] for start, end, _ in edits)])).edited(
+            edits
+        )

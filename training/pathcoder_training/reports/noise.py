@@ -1,7 +1,8 @@
-"""Misspellings, OCR slips and British or US spellings, laid over an example."""
+"""Misspellings, OCR slips, British or US spellings and other line ends, laid over an example."""
 
 import random
 import re
+from dataclasses import replace
 
 from pathcoder_training.reports.example import Edit, Example
 
@@ -23,13 +24,27 @@ _SPELLED = re.compile("|".join(sorted(_OTHER_SPELLING, key=len, reverse=True)), 
 
 
 def with_noise(rng: random.Random, example: Example) -> Example:
+    return _with_other_lines(rng, _misspelled(rng, example))
+
+
+def _with_other_lines(rng: random.Random, example: Example) -> Example:
+    """Interfaces wrap lines anywhere, or lose their ends. Neither may change an answer."""
+    luck, text = rng.random(), example.text
+    if luck < 0.15 or luck > 0.94:
+        text = text.replace("\n", " ")
+    if luck > 0.78:
+        text = re.sub(rf"(?=[^\n]{{{(width := rng.randint(20, 80))}}})([^\n]{{1,{width}}}) ", "\\1\n", text)
+    return replace(example, text=text)
+
+
+def _misspelled(rng: random.Random, example: Example) -> Example:
     if rng.random() < 0.3:
         edits = [
             (*each.span(), _OTHER_SPELLING.get(each[0].lower(), each[0])) for each in _SPELLED.finditer(example.text)
         ]
         example = example.edited(edits) if edits else example
     if rng.random() < 0.15:
-        # The model cannot see the line ends that many reports have in place of punctuation.
+        # Many reports have line ends in place of punctuation.
         example = example.edited(
             (*each.span(), "") for each in _ENDS_A_LINE.finditer(example.text) if rng.random() < 0.7
         )

@@ -8,11 +8,10 @@ from torch.nn import functional
 
 from pathcoder.reports.mentions import LINK_BIAS
 from pathcoder.reports.questions import CORE_QUESTIONS
-from pathcoder_training.encoder import Encoder
+from pathcoder_training.findings.targets import finding_losses
 from pathcoder_training.loop import Batch
 from pathcoder_training.reports.batches import UNKNOWN
 from pathcoder_training.reports.network import MASKED, ReportNetwork
-from pathcoder_training.reports.squad import WORDINGS
 
 _SMOOTHING = 0.02
 _SOFTENING = 2.0
@@ -28,6 +27,10 @@ class _Outputs(NamedTuple):
     sides: Tensor
     contexts: Tensor
     taught: Tensor
+    procedures: Tensor
+    # Empty for a network without a finding reader.
+    rows: Tensor
+    topics: Tensor
 
 
 def losses(
@@ -39,7 +42,9 @@ def losses(
     """
     out = _extract(network, batch)
     contexts, answer_logits = out.contexts, out.answers[batch["asked"][:, 0], batch["asked"][:, 1]].float()
-    phrases = _mean_vector(network.coder, batch["description_ids"], batch["description_mask"])
+    phrases = _mean(
+        network.coder.unpadded(batch["description_ids"], batch["description_mask"]), batch["description_mask"]
+    )
     count = len(contexts)
     views = [(phrases[:count], contexts), (torch.zeros_like(contexts), contexts), (phrases, torch.zeros_like(phrases))]
     sites, histologies = network.classifier(torch.cat([torch.cat(view, dim=1) for view in views]))
@@ -55,13 +60,17 @@ def losses(
         "histology": 2 * code_loss(histologies, batch["histologies"]),
         "verdict": 1.5 * _class_loss(out.verdicts, batch["verdicts"]),
         "side": 0.5 * _class_loss(out.sides.float(), batch["tumors"][:, 1]),
-        "mention": 0.25 * _tag_loss(out.mentions, batch["mentions"]),
+        "mention": 0.2 * _tag_loss(out.mentions, batch["mentions"]),
         "main": 0.25 * _any_of(out.main, batch["main"] | ~batch["main"].any(dim=1, keepdim=True)),
-        "link": 0.5 * _link_loss(out.links, batch["owners"]),
-        "answer": 0.8 * _tag_loss(answer_logits, batch["answers"]),
-        "evidence": 1.5 * _any_of(answer_logits.masked_fill(padding, MASKED), best_evidence),
+        "link": 1.0 * _link_loss(out.links, batch["owners"]),
+        "answer": 0.35 * _tag_loss(answer_logits, batch["answers"]),
+        "evidence": 1.0 * _any_of(answer_logits.masked_fill(padding, MASKED), best_evidence),
         "taught": 0.3 * functional.binary_cross_entropy_with_logits(out.taught.float(), batch["taught"]),
+        "procedure": 0.5 * _class_loss(out.procedures, batch["procedures"]),
     }
+    if network.reader:
+        parts |= finding_losses(out.rows, _readable(batch)[batch["tumors"][:, 0]], batch)
+        parts["topic"] = 0.3 * _class_loss(functional.pad(out.topics.float(), (0, 1)), batch["topics"])
     model = teacher or original
     imitated = (batch["verdicts"] == UNKNOWN) | (teacher is not None)
     if model and imitated.any():
@@ -69,7 +78,7 @@ def losses(
             wanted = _extract(model, batch)
         parts["drift"] = _drift(out, wanted, batch, imitated)
         if teacher:
-            given, taught = (each.hidden[batch["mask"] > 0].float() for each in (out, wanted))
+            given, taught = (each.hidden[batch["mask"][: len(each.hidden)] > 0].float() for each in (out, wanted))
             parts["vectors"] = 6 * functional.mse_loss(given, taught) / taught.var()
             parts["codes"] = _code_imitation(
                 (sites[count : 2 * count], histologies[count : 2 * count]), teacher, wanted
@@ -87,18 +96,39 @@ def context_hits(network: ReportNetwork, batch: Batch) -> tuple[Tensor, Tensor]:
 
 
 def _extract(network: ReportNetwork, batch: Batch) -> _Outputs:
-    hidden = network.encoder.by_length(batch["ids"], batch["mask"])
-    mentions, main, links, verdicts = (each.float() for each in network.tagger(hidden))
-    main = main.masked_fill(batch["mask"] == 0, MASKED)
-    rows = batch["tumors"][:, 0]
-    anchors = main.detach()[rows].masked_fill(~batch["anchors"], 2 * MASKED).softmax(dim=1)
-    questions = _mean_vector(network.encoder, batch["question_ids"], batch["question_mask"])
-    answers, sides, contexts, taught = network.answerer(hidden[rows], batch["mask"][rows], anchors[:, None], questions)
-    return _Outputs(hidden, mentions, main, links, verdicts, answers[:, 0], sides[:, 0], contexts[:, 0], taught)
+    # The questions are the last rows.
+    count = len(batch["verdicts"])
+    vectors = network.encoder.unpadded(batch["ids"], batch["mask"], batch["line_starts"])
+    hidden, questions = vectors[:count], _mean(vectors[count:], batch["mask"][count:])
+    mask = batch["mask"][:count]
+    mentions, main, links, verdicts, procedures = (each.float() for each in network.tagger(hidden))
+    main = main.masked_fill(mask == 0, MASKED)
+    procedures = functional.pad(procedures.masked_fill(mask[..., None] == 0, MASKED).logsumexp(dim=1), (1, 0))
+    reports = batch["tumors"][:, 0]
+    anchors = main.detach()[reports].masked_fill(~batch["anchors"], 2 * MASKED).softmax(dim=1)
+    others = (reports[:, None] == reports).float().fill_diagonal_(0)
+    rivals = others @ anchors / others.sum(dim=1, keepdim=True).clamp(min=1)
+    view = {"hidden": hidden[reports], "anchors": anchors[:, None], "rivals": rivals[:, None], "questions": questions}
+    answers, sides, contexts, taught = network.answerer(mask=batch["mask"][reports], **view)
+    rows, topics = network.reader(**view) if network.reader else (answers[:, :, :0], taught[:0])
+    return _Outputs(
+        hidden,
+        mentions,
+        main,
+        links,
+        verdicts,
+        answers[:, 0],
+        sides[:, 0],
+        contexts[:, 0],
+        taught,
+        procedures,
+        rows[:, 0],
+        topics,
+    )
 
 
 def _drift(now: _Outputs, before: _Outputs, batch: Batch, reports: Tensor) -> Tensor:
-    tumors, mask = reports[batch["tumors"][:, 0]], batch["mask"][reports]
+    tumors, mask = reports[batch["tumors"][:, 0]], batch["mask"][: len(reports)][reports]
 
     def tags(logits: Tensor, wanted: Tensor, where: Tensor) -> Tensor:
         errors = functional.binary_cross_entropy_with_logits(logits.float(), wanted.float().sigmoid(), reduction="none")
@@ -108,11 +138,16 @@ def _drift(now: _Outputs, before: _Outputs, batch: Batch, reports: Tensor) -> Te
     drift += functional.cross_entropy(now.verdicts[reports], before.verdicts[reports].softmax(dim=1))
     if not tumors.any():
         return drift
-    built_in = (tumors, slice(len(WORDINGS)))
+    built_in = (tumors, slice(len(CORE_QUESTIONS)))
     return (
         drift
         + tags(now.answers[built_in], before.answers[built_in], batch["mask"][batch["tumors"][tumors, 0], None])
         + 5 * functional.mse_loss(now.contexts[tumors].float(), before.contexts[tumors].float())
+        + (
+            tags(now.rows[tumors], before.rows[tumors], batch["mask"][batch["tumors"][tumors, 0], None])
+            if now.rows.shape[1]
+            else 0
+        )
     )
 
 
@@ -130,8 +165,14 @@ def _context_logits(network: ReportNetwork, contexts: Tensor) -> tuple[Tensor, T
     return network.classifier.forward(torch.cat([torch.zeros_like(contexts), contexts], dim=1))
 
 
-def _mean_vector(encoder: Encoder, ids: Tensor, mask: Tensor) -> Tensor:
-    hidden: Tensor = encoder(ids, mask)
+def _readable(batch: Batch) -> Tensor:
+    """The tokens that are the report's own, and no opener, separator or padding."""
+    ids, mask = batch["ids"], batch["mask"]
+    separators = ids.gather(1, mask.sum(dim=1, keepdim=True) - 1)
+    return (mask > 0) & (ids != ids[:, :1]) & (ids != separators)
+
+
+def _mean(hidden: Tensor, mask: Tensor) -> Tensor:
     return (hidden * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
 
 

@@ -1,34 +1,38 @@
-"""What the classifier makes of labelled reports, before any calibration."""
+"""What the models make of labelled reports, before any calibration."""
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from pathcoder.graph import Array
+from pathcoder.reports.answer import compose
 from pathcoder.reports.coder import CoderModel
 from pathcoder.reports.extractor import ExtractorModel
-from pathcoder.reports.flow import describe
+from pathcoder.reports.flow import FINDINGS, describe
 from pathcoder.serving.local import default_workers
-from pathcoder.v1.extractor_pb2 import ExtractRequest, Inquiry
-from pathcoder_training.reports.agreement import Case, Wanted
-from pathcoder_training.reports.stamps import without_stamps
+from pathcoder.v1.extractor_pb2 import Extraction, ExtractRequest, Inquiry
+from pathcoder.v1.gateway_pb2 import CodeReportRequest, CodeReportResponse
+from pathcoder_training.reports.agreement import Case
 
 
 @dataclass(frozen=True)
 class Observation:
-    wanted: Wanted
-    # The logits of every code, with a row for each view.
-    site_views: Array
-    histology_views: Array
+    case: Case
+    extraction: Extraction
+    # For each of the extraction's tumours: the logits of the sites and of the histologies, with a row for each view.
+    views: list[tuple[Array, Array]]
+
+    def response(self, coder: CoderModel, review_threshold: float | None = None) -> CodeReportResponse:
+        """The answer under the coder's present calibration, without running a model again."""
+        request = CodeReportRequest(text=self.case.text, review_threshold=review_threshold)
+        return compose(request, self.extraction, [coder.classification(*each) for each in self.views])
 
 
 def observe(extractor: ExtractorModel, coder: CoderModel, cases: Iterable[Case]) -> list[Observation]:
-    """One for each case that has a single tumour."""
-
     def observation(case: Case) -> Observation:
-        text = without_stamps(case.text)
-        (extraction,) = extractor.extract(ExtractRequest(inquiries=[Inquiry(text=text)])).extractions
-        return Observation(case.tumors[0], *coder.view_logits(describe(text, extraction.tumors[0])))
+        request = ExtractRequest(inquiries=[Inquiry(text=case.text, findings=FINDINGS)])
+        (extraction,) = extractor.extract(request).extractions
+        return Observation(case, extraction, [coder.view_logits(describe(each)) for each in extraction.tumors])
 
     with ThreadPoolExecutor(default_workers("cpu")) as pool:
-        return list(pool.map(observation, (case for case in cases if len(case.tumors) == 1)))
+        return list(pool.map(observation, cases))

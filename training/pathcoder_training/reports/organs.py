@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from pathcoder import registry
+
 CORPUS = Path(__file__).parent.parent / "corpus"
 
 SIDE_WORDS = {
@@ -79,3 +81,7 @@ def organ_of(site: str) -> Organ | None:
 def side_in(text: str) -> str:
     sides = [side for side, pattern in SIDE_WORDS.items() if pattern.search(text)]
     return "bilateral" if len(sides) > 1 else "".join(sides)
+
+
+def may_be_one(one: registry.Tumor, other: registry.Tumor) -> bool:
+    return registry.same_primary_in_one_report(one, other).answer != "multiple"

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from pathcoder.findings.plain import PlainText, before
 from pathcoder_training.reports.example import Span
+from pathcoder_training.reports.plain import PlainText, before
 from pathcoder_training.terminology.tree import words
 
 _WORD = re.compile(r"[a-z]+|\d+")

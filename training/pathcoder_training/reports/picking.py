@@ -4,6 +4,7 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,22 +13,29 @@ from tokenizers import Encoding, Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
-from pathcoder.findings import QUESTIONS
+from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.graph import Array
-from pathcoder.reports.extractor import question_bags
-from pathcoder.reports.passages import LEAST_DIAGNOSIS_TOKENS, first_passages
+from pathcoder.reports.passages import (
+    LEAST_DIAGNOSIS_TOKENS,
+    answer_passages,
+    answer_scores,
+    diagnosis_passages,
+    first_passages,
+    question_bags,
+)
 from pathcoder.reports.questions import CORE_QUESTIONS
 from pathcoder_training.encoder import padded
 from pathcoder_training.loop import Batch, fit
 from pathcoder_training.reports.example import Example, Span
 from pathcoder_training.reports.mixer import Mixer
 from pathcoder_training.reports.network import Picker
-from pathcoder_training.reports.squad import WORDINGS
-from pathcoder_training.reports.wordings import Wordings
+from pathcoder_training.reports.procedures import PROCEDURE_WORDS
+from pathcoder_training.reports.wordings import Wordings, built_in_wordings
 from pathcoder_training.settings import Schedule
 
-_LONGEST = 2048
-_PACKED_TOKENS = 4096
+_LONGEST = 4096
+_PACKED_TOKENS = 512
+_SCORED_TOGETHER = 2
 # What follows these may overturn a diagnosis without naming a tumour.
 _HEADING = re.compile(
     r"(?:addend|amend|revised|corrected|supplement|final (?:\w+ )?diagnos)\w*.{0,50}", re.IGNORECASE | re.DOTALL
@@ -45,11 +53,10 @@ class Tokens:
         return slice(self.offsets[:, 1].searchsorted(span[0], "right"), self.offsets[:, 0].searchsorted(span[1]))
 
 
-def asked_keys(examples: Sequence[Example]) -> list[str]:
-    """The built-in questions, then the examples' own."""
-    return list(
-        dict.fromkeys([*WORDINGS, *(key for each in examples for tumor in each.tumors for key in tumor.answers)])
-    )
+def own_questions(examples: Sequence[Example]) -> list[str]:
+    """The wordings of the examples' questions that are not built in."""
+    keys = dict.fromkeys(key for each in examples for tumor in each.tumors for key in tumor.answers)
+    return [key for key in keys if key not in CORE_QUESTIONS and key not in DECLARATIONS]
 
 
 def train_picker(
@@ -68,16 +75,20 @@ def train_picker(
     def make_batch(step: int) -> Batch:
         rng = random.Random(f"picker {seed} {step}")
         examples = [
-            mixer.varied(rng, rng.choice(real)) if rng.random() < 0.45 else mixer.invented(rng, rng.choice((5, 25)))
+            mixer.varied(rng, rng.choice(real))
+            if (luck := rng.random()) < 0.45
+            else mixer.abstract(rng)
+            if luck < 0.7
+            else mixer.invented(rng, rng.choice((5, 25)))
             for _ in range(schedule.batch_size)
         ]
-        keys = [key for key in asked_keys(examples) if key not in CORE_QUESTIONS]
+        keys = [*DECLARATIONS, *own_questions(examples)]
         tokens = [Tokens(tokenizer.encode(each.text, add_special_tokens=False), _LONGEST) for each in examples]
         # End to end, since their lengths differ a hundredfold.
         ids = np.concatenate([each.ids for each in tokens])
         targets = np.concatenate([_targets(*pair, keys) for pair in zip(examples, tokens, strict=True)], axis=1)
         spare = -len(ids) % _PACKED_TOKENS
-        questions = [np.array(tokenizer.encode(wordings.taught(rng, key)).ids) for key in keys]
+        questions = [np.array(tokenizer.encode(wordings.taught(rng, key, plain_share=0.8)).ids) for key in keys]
         return {
             "ids": torch.from_numpy(np.pad(ids, (0, spare)))[None],
             "targets": torch.from_numpy(np.pad(targets, ((0, 0), (0, spare)), constant_values=-1))[None],
@@ -87,13 +98,13 @@ def train_picker(
     def losses(batch: Batch) -> dict[str, Tensor]:
         logits, targets = picker(batch["ids"], batch["question_bags"]).float(), batch["targets"]
         if original:
-            built_in = targets[:, : 1 + len(QUESTIONS)]
-            before = original(batch["ids"], batch["question_bags"][: len(QUESTIONS)]).detach().float().sigmoid()
+            built_in = targets[:, : 1 + len(DECLARATIONS)]
+            before = original(batch["ids"], batch["question_bags"][: len(DECLARATIONS)]).detach().float().sigmoid()
             built_in.copy_(torch.where(built_in < 0, before, built_in))
         errors = functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0), reduction="none") * (
             targets >= 0
         )
-        return {"diagnosis": 20 * errors[:, 0].mean(), "questions": 100 * errors[:, 1:].mean()}
+        return {"diagnosis": 20 * errors[:, 0].mean(), "questions": 300 * errors[:, 1:].mean()}
 
     fit(picker, make_batch, losses, schedule, state_file)
 
@@ -112,6 +123,10 @@ def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:
                     (later if place else first, span) for place, span in enumerate(tumor.answers.get(key, ())[:6])
                 ]
             weighted += [(0.08, span) for span in tumor.mentions]
+            weighted += [
+                (1.0, span) for key in ("site", "histology") if tumor.proved for span in tumor.answers.get(key, ())
+            ]
+        weighted += [(0.3, each.span()) for each in islice(PROCEDURE_WORDS.finditer(example.text), 3)]
         targets[0] = 0
         for weight, span in sorted(weighted):
             targets[0, tokens.under(span)] = weight
@@ -127,20 +142,21 @@ def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:
 class ScoredReport:
     example: Example
     offsets: Array
-    scores: Array
+    diagnosis_scores: Array
+    answer_scores: Array
 
-    def passages(self, separator: str, rng: random.Random | None = None) -> Example:
-        """The passages that serving would read; given `rng`, a random variation of them."""
-        scores, budget = self.scores.astype(np.float32), LEAST_DIAGNOSIS_TOKENS
+    def passages(self, separator: str, rng: random.Random | None = None, most: int | None = None) -> Example:
+        """The passages that serving would read; given `rng`, a random variation of them, of `most` tokens at most."""
+        scores, answers, budget = self.diagnosis_scores, self.answer_scores, LEAST_DIAGNOSIS_TOKENS
         if rng:
-            jitter = np.random.default_rng(rng.getrandbits(32)).normal(
-                0, rng.choice((0, 1, 2)), len(scores[0]) // 16 + 1
-            )
-            scores[0] += jitter.repeat(16)[: len(scores[0])]
-            scores[0] -= rng.choice((0, 0, 1, 3))
-            budget = rng.randint(3 * budget // 4, 3 * budget // 2)
-        question_scores = scores[1:] if not rng or rng.random() < 0.55 else scores[:0]
-        chosen = first_passages(scores[0], question_scores, budget)
+            jitter = np.random.default_rng(rng.getrandbits(32)).normal(0, rng.choice((0, 1, 2)), len(scores) // 16 + 1)
+            scores = scores + jitter.repeat(16)[: len(scores)] - rng.choice((0, 0, 1, 3))
+            budget = rng.randint(budget // 2, 5 * budget // 4)
+            answers = answers if rng.random() < 0.9 else np.full_like(answers, -np.inf)
+        chosen = first_passages(scores, answers, budget)
+        if most and chosen.sum() > most:
+            chosen = diagnosis_passages(scores - scores.max() - 1, np.ones_like(chosen), 2 * most // 3)
+            chosen |= answer_passages(answers, ~chosen, most // 3)
         skipped = np.flatnonzero(np.diff(~chosen, prepend=False, append=False)).reshape(-1, 2).tolist()
         edits = [
             (
@@ -157,18 +173,20 @@ class ScoredReport:
 def score_reports(picker: Picker, tokenizer: Tokenizer, examples: Sequence[Example]) -> list[ScoredReport]:
     device = picker.words.weight.device
     scored = []
-    for start in range(0, len(examples), 16):
-        some = examples[start : start + 16]
-        keys = [key for key in asked_keys(some) if key not in CORE_QUESTIONS]
-        bags = question_bags([np.array(tokenizer.encode(WORDINGS.get(key, key)).ids) for key in keys])
+    for start in range(0, len(examples), _SCORED_TOGETHER):
+        some = examples[start : start + _SCORED_TOGETHER]
+        keys = [*DECLARATIONS, *own_questions(some)]
+        bags = question_bags([np.array(tokenizer.encode(built_in_wordings().get(key, [key])[0]).ids) for key in keys])
         tokens = [
             Tokens(each) for each in tokenizer.encode_batch([each.text for each in some], add_special_tokens=False)
         ]
-        ids, _ = padded([each.ids for each in tokens], multiple=1024)
-        rows = picker(ids.to(device), torch.from_numpy(bags).to(device)).half().cpu().numpy()
+        ids, _ = padded([each.ids for each in tokens], multiple=64)
+        rows = picker(ids.to(device), torch.from_numpy(bags).to(device)).float().cpu().numpy()
         for example, each, scores in zip(some, tokens, rows, strict=True):
             if len(each.ids):
-                own = set(asked_keys([example]))
-                kept = [True, *(key in own for key in keys)]
-                scored.append(ScoredReport(example, each.offsets, scores[kept, : len(each.ids)]))
+                own = own_questions([example])
+                answers = scores[1:, : len(each.ids)][[key in DECLARATIONS or key in own for key in keys]]
+                scored.append(
+                    ScoredReport(example, each.offsets, scores[0, : len(each.ids)].copy(), answer_scores(answers))
+                )
     return scored

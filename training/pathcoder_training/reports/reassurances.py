@@ -4,9 +4,9 @@ import random
 import tomllib
 from functools import cache
 
-from pathcoder.reports.primaries import Coded, same_primary
+from pathcoder import registry
 from pathcoder_training.reports.example import Example
-from pathcoder_training.reports.organs import CORPUS, organ_of, organs
+from pathcoder_training.reports.organs import CORPUS, may_be_one, organ_of, organs
 
 
 @cache
@@ -15,12 +15,12 @@ def _bank() -> dict[str, list[str]]:
 
 
 def with_reassurances(rng: random.Random, example: Example) -> Example:
-    codes = [Coded(each.sites[0], each.histologies[0], "") for each in example.tumors]
+    codes = [registry.Tumor(each.sites[0], each.histologies[0]) for each in example.tumors]
     organ = (organ_of(codes[0].site) if codes else None) or rng.choice(organs())
     rivals = [
         name
         for each in organ.tumors
-        if not any(same_primary(Coded(code.site, each.code, ""), code) for code in codes)
+        if not any(may_be_one(registry.Tumor(code.site, each.code), code) for code in codes)
         for name in each.names
     ]
     statements = list(_bank()["any"])
@@ -33,6 +33,7 @@ def with_reassurances(rng: random.Random, example: Example) -> Example:
             each.format(rival=rng.choice(rivals or ["amyloidosis"]), benign=rng.choice(organ.benign))
             for each in rng.sample(statements, count)
         )
-        for count in (rng.choice((0, 0, 0, 1)), rng.randint(1, 10))
+        for count in (rng.choice((0, 0, 0, 1)), rng.choice((1, 1, 2, 2, 3, 5, 10)))
     )
+    example = example.beside(f"{before} {after}")
     return Example(before, "no_diagnosis").followed_by(example).followed_by(Example(after, "no_diagnosis"))

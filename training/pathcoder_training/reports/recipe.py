@@ -21,14 +21,17 @@ from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.labelled import LabelledReport, read_labelled
 from pathcoder_training.reports.network import Checkpoint, ReportNetwork
 from pathcoder_training.reports.organs import organs
-from pathcoder_training.reports.squad import read_squad, write_squad
+from pathcoder_training.reports.pages import as_read, read_pages
 from pathcoder_training.reports.supervision import Supervisor
 from pathcoder_training.reports.training import Trainer
-from pathcoder_training.reports.wordings import question_bank
+from pathcoder_training.reports.wordings import built_in_wordings, question_bank
 from pathcoder_training.reports.written import cases
 from pathcoder_training.terminology.labels import Labels
 from pathcoder_training.terminology.tree import Tree
 from pathcoder_training.vocabulary import adapt_vocabulary
+
+# The dev reports that are scored at each checkpoint.
+_WATCHED_REPORTS = 200
 
 
 class Recipe:
@@ -39,42 +42,44 @@ class Recipe:
         self.tree = Tree.load(data / "terminology", in_banks)
         self.labels = Labels.from_tables(data / "terminology", self.tree)
 
-    def run(self) -> None:
-        train, dev = self.located("train"), self.located("dev")
-        base = self._out / "base"
-        if not (base / TOKENIZER).exists():
-            make_base(self.texts(train), self._config, base)
-        checkpoint = self.untrained(base)
+    def run(self, start: Checkpoint | None = None) -> None:
+        """From `config.base`, or else on from the weights of `start`."""
+        train, dev = self.examples("train"), self.examples("dev")
+        checkpoint = start or self.untrained(train)
+        torch.manual_seed(self._config.seed)
+        checkpoint.network.add_declared_findings()
         trainer = Trainer(checkpoint, self.tree, train, self._config, self._out)
         trainer.train_picker()
-        trainer.train_reading(dev)
-        trainer.narrow(dev)
+        trainer.train_reading(dev[:_WATCHED_REPORTS])
+        trainer.narrow(dev[:_WATCHED_REPORTS])
         checkpoint.save(self._out)
 
-    def reports(self, split: str) -> list[LabelledReport]:
-        """Those of reports/SPLIT.*, and any other transcriptions of them, by id, in reports/SPLIT_other_scans.*."""
-        paths = sorted(self._data.glob(f"reports/{split}.*"))
-        if not paths:
-            raise InputError(
-                f"{self._data / 'reports'} has no file named {split}, such as {split}.jsonl or {split}.csv"
-            )
-        reports = read_labelled(paths)
-        by_id = {report.id: report for report in reports}
-        scans = read(*sorted(self._data.glob(f"reports/{split}_other_scans.*")))
-        return reports + [replace(by_id[scan.id], text=scan.text) for scan in scans if scan.id in by_id]
-
-    def located(self, split: str) -> list[Example]:
-        """A split's reports, with their labels' phrases. They are kept in SQuAD format."""
-        squad = self._out / f"{split}.squad.json.gz"
-        if not squad.exists():
-            supervisor = Supervisor(self.labels, self.tree)
-            write_squad(map(supervisor.locate, tqdm(self.reports(split), desc=f"locating in {split}")), squad)
-        examples = read_squad(squad)
+    def examples(self, split: str) -> list[Example]:
+        """By their page labels where there is a file SPLIT_by_page.*, and otherwise by distant supervision."""
+        supervisor = Supervisor(self.labels, self.tree)
+        labels = sorted(Path(self._config.pages or self._data / "reports").glob(f"{split}_by_page.*"))
+        if pages := read_pages([*labels, *self._paths(split)]):
+            return [supervisor.completed(as_read(page)) for page in tqdm(pages, desc=split, mininterval=2)]
+        examples = [supervisor.locate(each) for each in tqdm(self.reports(split), desc=f"locating in {split}")]
         tumors = [tumor for example in examples for tumor in example.tumors]
         for key in ("site", "histology"):
             share = sum(key in tumor.answers for tumor in tumors) / max(len(tumors), 1)
             print(f"{split}: {share:.1%} of {len(tumors):,} {key} labels located", file=sys.stderr)
         return examples
+
+    def reports(self, split: str) -> list[LabelledReport]:
+        """Those of reports/SPLIT.*, and any other transcriptions of them, by id, in reports/SPLIT_other_scans.*."""
+        reports = read_labelled(self._paths(split))
+        by_id = {report.id: report for report in reports}
+        scans = read(*sorted(self._data.glob(f"reports/{split}_other_scans.*")))
+        return reports + [replace(by_id[scan.id], text=scan.text) for scan in scans if scan.id in by_id]
+
+    def _paths(self, split: str) -> list[Path]:
+        if not (paths := sorted(self._data.glob(f"reports/{split}.*"))):
+            raise InputError(
+                f"{self._data / 'reports'} has no file named {split}, such as {split}.jsonl or {split}.csv"
+            )
+        return paths
 
     def texts(self, train: Sequence[Example]) -> list[str]:
         """All that the base should know the language of, marrow included."""
@@ -82,7 +87,7 @@ class Recipe:
         generator = Generator(Draws(self.labels, self.tree))
         questions = [
             *question_bank()["untaught"],
-            *(each for some in question_bank()["rewordings"].values() for each in some),
+            *(each for some in built_in_wordings().values() for each in some),
         ]
         texts = [each.text for each in (*train, *cases(), *cases())] + questions * 3
         texts += [generator.report(rng).text for _ in range(count)]
@@ -90,7 +95,10 @@ class Recipe:
         rng.shuffle(texts)
         return texts
 
-    def untrained(self, base: Path) -> Checkpoint:
+    def untrained(self, train: Sequence[Example]) -> Checkpoint:
+        base = self._out / "base"
+        if not (base / TOKENIZER).exists():
+            make_base(self.texts(train), self._config, base)
         torch.manual_seed(self._config.seed)
         encoder, coder = (
             Encoder.pretrained(str(base), each) for each in (self._config.layers, self._config.coder_layers)

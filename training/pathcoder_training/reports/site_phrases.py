@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from pathcoder.findings.plain import before
-from pathcoder.findings.sections import Sections
 from pathcoder_training.reports.code_terms import CodeTerms
 from pathcoder_training.reports.example import Span
 from pathcoder_training.reports.organs import organ_of
@@ -13,6 +11,8 @@ from pathcoder_training.reports.phrases import (
     SECTION_BONUS,
     Words,
 )
+from pathcoder_training.reports.plain import before
+from pathcoder_training.reports.sections import Sections
 from pathcoder_training.reports.todays_codes import names_the_organ_alone
 from pathcoder_training.terminology.labels import Labels
 from pathcoder_training.terminology.tree import words

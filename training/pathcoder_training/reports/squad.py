@@ -1,25 +1,15 @@
-"""Reads and writes SQuAD 1.1 and 2.0 files. A paragraph's `coding`, our own addition, holds what the format lacks."""
+"""Reads SQuAD 1.1 and 2.0 files. A paragraph's `coding`, our own addition, holds what the format lacks."""
 
 import gzip
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from pathcoder.errors import InputError
-from pathcoder.findings import QUESTIONS
 from pathcoder.reports.questions import CORE_QUESTIONS
 from pathcoder_training.reports.example import Example, Span, Tumor
 
-WORDINGS = CORE_QUESTIONS | QUESTIONS
-_KEYS = {wording: key for key, wording in WORDINGS.items()}
-
-
-def write_squad(examples: Iterable[Example], path: Path) -> None:
-    """An example has one tumour, or none."""
-    data = [{"title": example.id, "paragraphs": [_paragraph(example)]} for example in examples]
-    with (gzip.open if path.suffix == ".gz" else open)(path, "wt", encoding="utf-8") as file:
-        json.dump({"version": "v2.0", "data": data}, file)
+_KEYS = {wording: key for key, wording in CORE_QUESTIONS.items()}
 
 
 def read_squad(path: Path) -> list[Example]:
@@ -35,22 +25,6 @@ def read_squad(path: Path) -> list[Example]:
         raise InputError(f"{path} is not in SQuAD format: the field {error} is missing") from None
     except (OSError, EOFError, ValueError, TypeError, AttributeError):
         raise InputError(f"{path} cannot be read as a SQuAD file, which is one JSON object in UTF-8") from None
-
-
-def _paragraph(example: Example) -> dict[str, Any]:
-    (tumor,) = example.tumors or [Tumor()]
-    questions = [
-        {
-            "id": f"{example.id}-{key}",
-            "question": WORDINGS.get(key, key),
-            "answers": [{"text": example.text[start:end], "answer_start": start} for start, end in spans],
-            "is_impossible": not spans,
-        }
-        for key, spans in tumor.answers.items()
-    ]
-    coding = {name: getattr(tumor, name) for name in ("sites", "histologies", "side", "mentions")}
-    coding |= {"verdict": example.verdict, "unsure": example.unsure}
-    return {"context": example.text, "qas": questions, "coding": coding}
 
 
 def _example(paragraph: dict[str, Any], title: str, place: str) -> Example:

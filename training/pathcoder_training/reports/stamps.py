@@ -2,6 +2,8 @@
 
 import re
 
+from pathcoder_training.reports.example import Edit
+
 _STAMP = re.compile(
     # "ICD-O-3", often garbled, with the handwriting that follows it up to a site code.
     r"\b[il1/]\s?[c(]\s?[do0]\s?-?\s?[o0]\s?-\s?3\b(?:.{0,140}?\bC\s?\d\d\.\s?\d\b)?"
@@ -16,3 +18,7 @@ _STAMP = re.compile(
 
 def without_stamps(text: str) -> str:
     return _STAMP.sub(" ", text)
+
+
+def stamp_edits(text: str) -> list[Edit]:
+    return [(*each.span(), " ") for each in _STAMP.finditer(text)]

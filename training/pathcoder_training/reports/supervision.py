@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pathcoder.findings.plain import PlainText
-from pathcoder.findings.sections import Sections
-from pathcoder_training.findings.locate import locate_findings
+from pathcoder_training.findings.cues import with_findings
 from pathcoder_training.reports.code_terms import CodeTerms
 from pathcoder_training.reports.example import Example, Span, Tumor
 from pathcoder_training.reports.histology_phrases import HistologyFinder
 from pathcoder_training.reports.labelled import LabelledReport, ReviewedTumor
 from pathcoder_training.reports.organs import SIDE_WORDS
 from pathcoder_training.reports.phrases import Words
+from pathcoder_training.reports.plain import PlainText
+from pathcoder_training.reports.sections import Sections
 from pathcoder_training.reports.site_phrases import SiteFinder
 from pathcoder_training.reports.stamps import without_stamps
 from pathcoder_training.reports.todays_codes import todays_site
@@ -47,9 +47,32 @@ class Supervisor:
         answers: dict[str, Sequence[Span]] = {
             key: each for key, each in (("site", site_spans), ("histology", mentions)) if each
         }
-        answers |= side_answer(text, side, site_spans) | locate_findings(text, report.findings)
-        tumor = Tumor(sites, (histology,), side, mentions, answers)
+        answers |= side_answer(text, side, site_spans)
+        tumor = with_findings(Tumor(sites, (histology,), side, mentions, answers), text, report.findings)
         return Example(text, "tumor" if mentions or _TUMOR_WORD.search(text) else None, [tumor], unsure, report.id)
+
+    def completed(self, page: Example) -> Example:
+        """A page's labels show one phrase for each tumour. This adds the other phrases that name one."""
+        plain = PlainText(page.text)
+        found, sections = Words(plain), Sections(plain.text)
+        shown = [span for tumor in page.tumors for span in tumor.mentions]
+
+        def others(spans: Sequence[Span]) -> list[Span]:
+            moved = (plain.original_span(*each) for each in spans)
+            return [(start, end) for start, end in moved if not any(start < e and s < end for s, e in shown)]
+
+        tumors, unsure = [], list[Span]()
+        for tumor in page.tumors:
+            _, sure, doubtful = self._histologies.find(found, sections, tumor.sites[0], tumor.histologies[0])
+            named, echoes = others(sure), others(doubtful)
+            if len(page.tumors) > 1:
+                # A phrase that was only looked for may be another's.
+                unsure, named, echoes = unsure + named + echoes, [], []
+            unsure += echoes
+            has_side = tumor.side or tumor.sites[0] in self._labels.paired
+            mentions = [*tumor.mentions, *named]
+            tumors.append(replace(tumor, side=tumor.side if has_side else None, mentions=mentions, echoes=echoes))
+        return replace(page, tumors=tumors, unsure=unsure)
 
     def _as_reviewed(self, report: LabelledReport, text: str) -> Example:
         """The reviewer's tumours and phrases stand. Only what they leave open is looked for."""
@@ -62,7 +85,16 @@ class Supervisor:
             # Among several tumours, a phrase that was only looked for may be another's.
             answers = (dict(guess.answers) if sole else {}) | _marked_phrases(report.text, text, each)
             answers |= side_answer(text, guess.side, answers.get("site", ()))
-            tumors.append(Tumor((each.site,), (each.histology,), guess.side, answers.get("histology", ()), answers))
+            tumors.append(
+                Tumor(
+                    (each.site,),
+                    (each.histology,),
+                    guess.side,
+                    answers.get("histology", ()),
+                    answers,
+                    guess.values if sole else {},
+                )
+            )
             unsure += [*guess.mentions, *located.unsure]
         mentions = [span for tumor in tumors for span in tumor.mentions]
         unsure = [(start, end) for start, end in set(unsure) if not any(start < e and s < end for s, e in mentions)]

@@ -22,15 +22,18 @@ from pathcoder_training.reports.example import Example
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.mixer import Mixer
 from pathcoder_training.reports.network import Checkpoint, ReportNetwork
+from pathcoder_training.reports.noise import with_noise
 from pathcoder_training.reports.objective import context_hits, losses
-from pathcoder_training.reports.picking import asked_keys, score_reports, train_picker
-from pathcoder_training.reports.squad import WORDINGS
+from pathcoder_training.reports.picking import ScoredReport, own_questions, score_reports, train_picker
 from pathcoder_training.reports.wordings import Wordings
 from pathcoder_training.reports.written import cases
 from pathcoder_training.settings import Schedule
 from pathcoder_training.terminology.tree import Tree
 
 _NARROWING_REPORTS = 300
+_JOINED_TOKENS = 220
+# Reports with several primaries are few.
+_SEVERAL_REPEATS = 3
 
 
 class Trainer:
@@ -41,14 +44,14 @@ class Trainer:
     ) -> None:
         self._checkpoint, self._real, self._config, self._folder = checkpoint, real, config, folder
         tokenizer = checkpoint.tokenizer
-        # A network that has been trained before is held to what it knew.
-        self._original = copy.deepcopy(checkpoint.network).eval().to(best_device()) if checkpoint.history else None
+        self._original = copy.deepcopy(checkpoint.network).eval().to(best_device()) if config.holds_to_start else None
         self._separator = tokenizer.id_to_token(tokenizer.encode("").ids[1])
-        draws = Draws(checkpoint.labels, tree)
+        draws = Draws(checkpoint.labels, tree, real)
         self._mixer = Mixer(Generator(draws), real, self._separator)
-        self._own_questions = [key for key in asked_keys(real) if key not in WORDINGS]
+        self._own_questions = own_questions(real)
         self._wordings = Wordings([each.text for each in cases()], self._own_questions)
-        self._batcher = Batcher(tokenizer, checkpoint.labels, draws, self._wordings)
+        reader = checkpoint.network.reader
+        self._batcher = Batcher(tokenizer, checkpoint.labels, draws, self._wordings, reader.names if reader else ())
 
     def train_picker(self) -> None:
         checkpoint, config = self._checkpoint, self._config
@@ -80,10 +83,7 @@ class Trainer:
         sequences = [torch.tensor(tokenizer.encode(each.text).ids[:MAX_WINDOW_TOKENS]) for each in samples]
         teacher = copy.deepcopy(network).eval().to(best_device())
         narrow(network.encoder, sequences, width, heads)
-        # The teacher keeps it from learning by heart, and dropout would only blur the lesson.
-        for dropout in (each for each in network.encoder.modules() if isinstance(each, torch.nn.Dropout)):
-            dropout.p = 0
-        # It has lost nothing, so it need not learn.
+        # The coder was not narrowed, so it has nothing to recover.
         network.coder.requires_grad_(False)
         self._train_reading("recovery", config.recovery, dev, teacher)
 
@@ -97,19 +97,34 @@ class Trainer:
         size = schedule.batch_size
         for encoder in (network.encoder, network.coder) if self._original else ():
             encoder.freeze_lower_half()
+        if config.frozen_coder_layers:
+            for part in (
+                network.coder.transformer.get_submodule("embeddings"),
+                *network.coder.layers[: config.frozen_coder_layers],
+            ):
+                part.requires_grad_(False)
+        # A teacher keeps a network from learning by heart, and dropout would only blur the lesson.
+        for dropout in (
+            each
+            for each in (*network.encoder.modules(), *network.coder.modules())
+            if isinstance(each, torch.nn.Dropout)
+        ):
+            dropout.p = dropout.p if config.dropout and not teacher else 0
+        drawn = real + [each for each in real if len(each.example.tumors) > 1] * _SEVERAL_REPEATS
+        drawn += [each for each in real if _is_scarce(each.example)]
 
-        def make_batch(step: int) -> Batch:
-            rng = random.Random(f"{stage} {config.seed} {step}")
+        def make_batch(number: int) -> Batch:
+            rng = random.Random(f"{stage} {config.seed} {number}")
             # Long and short reports take turns, so that little of a batch is padding.
-            if int((step + 1) * config.real_share) > int(step * config.real_share):
-                examples = [
-                    self._mixer.varied(rng, each.passages(self._separator, rng)) for each in rng.choices(real, k=size)
-                ]
-                examples += [self._mixer.invented(rng, most_filler=14) for _ in range(size // 6)]
+            if int((number + 1) * config.real_share) > int(number * config.real_share):
+                examples = self._real_examples(rng, drawn, size)
+                examples += [self._mixer.invented(rng, most_filler=10) for _ in range(size) if rng.random() < 0.08]
+            elif rng.random() < config.abstract_share:
+                examples = [self._mixer.abstract(rng) for _ in range(3 * size)]
             else:
-                examples = sorted((self._mixer.invented(rng) for _ in range(6 * size)), key=lambda each: len(each.text))
-                examples = examples[: 4 * size] if rng.random() < 0.5 else examples[4 * size :]
-            return self._batcher(rng, examples, term_count=2 * size)
+                examples = [self._mixer.invented(rng) for _ in range(3 * size)]
+                examples += [self._mixer.terse(rng) for _ in range(5 * size)]
+            return self._batcher(rng, examples, term_count=size)
 
         scores: dict[str, float] = {}
 
@@ -124,12 +139,31 @@ class Trainer:
             schedule,
             self._folder / f"{stage}.pt",
             at_checkpoint if dev else None,
-            # A new question is learned mostly here.
-            quick=network.answerer if self._original and self._own_questions else None,
+            quick=self._quick_parameters(),
         )
         self._checkpoint.history.append(
             {"stage": stage, "reports": len(real), "steps": steps, "settings": asdict(config), "scores": scores}
         )
+
+    def _real_examples(self, rng: random.Random, real: Sequence[ScoredReport], count: int) -> list[Example]:
+        examples = []
+        for report in rng.choices(real, k=count):
+            if rng.random() < self._config.joined_share:
+                halves = (each.passages(self._separator, rng, _JOINED_TOKENS) for each in (report, rng.choice(real)))
+                examples.append(with_noise(rng, self._mixer.side_by_side(rng, *halves)))
+            else:
+                examples.append(self._mixer.varied(rng, report.passages(self._separator, rng)))
+        return examples
+
+    def _quick_parameters(self) -> list[torch.nn.Parameter]:
+        """Those in which something new is mostly learned."""
+        network = self._checkpoint.network
+        parts: list[torch.nn.Module | None]
+        if self._original:
+            parts = [network.answerer if self._own_questions else network.reader]
+        else:
+            parts = [network.reader, network.tagger, network.answerer.rival_nearness]
+        return [each for part in parts if part for each in part.parameters()]
 
     def _count_codes(self) -> None:
         """Evaluation's culling curve needs each code's number of real training reports."""
@@ -141,9 +175,20 @@ class Trainer:
     def _dev_scores(self, dev: Sequence[Example]) -> dict[str, float]:
         """A quick view of progress. `pathcoder evaluate` measures the whole product."""
         network = self._checkpoint.network.eval()
-        batches = (self._batcher(random.Random(0), dev[start : start + 64], 0) for start in range(0, len(dev), 64))
+        batches = (self._batcher(random.Random(0), dev[start : start + 8], 0) for start in range(0, len(dev), 8))
         hits = [
             context_hits(network, {name: each.to(best_device()) for name, each in batch.items()}) for batch in batches
         ]
         sites, histologies = (round(torch.cat(axis).float().mean().item(), 3) for axis in zip(*hits, strict=True))
         return {"dev_site": sites, "dev_histology": histologies}
+
+
+def _is_scarce(example: Example) -> bool:
+    """A biopsy, a sum of several parts, or a code that two phrases prove. These are read twice as often."""
+    phrases = (
+        each
+        for tumor in example.tumors
+        if tumor.proved
+        for each in (*tumor.summands.values(), tumor.answers.get("site", ()))
+    )
+    return example.procedure == "biopsy" or any(len(each) > 1 for each in phrases)

@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pathcoder_training.reports.squad import WORDINGS
+from pathcoder.findings.declaration import DECLARATIONS
+from pathcoder.reports.questions import CORE_QUESTIONS
 
 _FRAMES = (
     "What is the {}?", "What is the {} of the tumor?", "What is the {} status?", "{}", "{}?", "Is there {}?",
@@ -24,20 +25,26 @@ def question_bank() -> dict[str, Any]:
     return tomllib.loads((Path(__file__).parent.parent / "findings/questions.toml").read_text(encoding="utf-8"))
 
 
+@cache
+def built_in_wordings() -> dict[str, Sequence[str]]:
+    """By core question and by finding: the wording that serving uses, then the others."""
+    core = {key: [wording, *question_bank()["rewordings"][key]] for key, wording in CORE_QUESTIONS.items()}
+    return core | {name: each.questions for name, each in DECLARATIONS.items()}
+
+
 class Wordings:
     def __init__(self, texts: Sequence[str], own_questions: Sequence[str] = ()) -> None:
         """The untaught questions get their topics from the words of `texts`, and keep clear of `own_questions`."""
         bank = question_bank()
-        taught = [*WORDINGS.values(), *own_questions, *(each for some in bank["rewordings"].values() for each in some)]
+        taught = [*own_questions, *(each for some in built_in_wordings().values() for each in some)]
         taught_words = set(_WORD.findall(" ".join(taught).lower()))
         self._topics = sorted(set(_WORD.findall(" ".join(texts).lower())) - taught_words) or ["weather"]
         self._untaught = sorted(set(bank["untaught"]) - set(own_questions))
 
-    def taught(self, rng: random.Random, key: str) -> str:
-        """`key` is a built-in question's key, or a question's own wording."""
-        if key in WORDINGS and rng.random() < 0.5:
-            return WORDINGS[key]
-        return _varied(rng, rng.choice(question_bank()["rewordings"].get(key, [key])))
+    def taught(self, rng: random.Random, key: str, plain_share: float = 0.5) -> str:
+        """`key` is a core question's key, a finding's name, or a question's own wording."""
+        wordings = built_in_wordings().get(key, [key])
+        return wordings[0] if rng.random() < plain_share else _varied(rng, rng.choice(wordings))
 
     def untaught(self, rng: random.Random) -> str:
         if rng.random() < 0.5:

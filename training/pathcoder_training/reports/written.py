@@ -2,18 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from pathcoder_training.findings.locate import locate_findings
+from pathcoder.findings.declaration import DECLARATIONS
+from pathcoder_training.findings.tallies import Tally, with_tallies
 from pathcoder_training.reports.example import Example, Span, Tumor
 from pathcoder_training.reports.organs import CORPUS, SIDE_WORDS
 
-_MARK = re.compile(r"\{(\w+?)(\d) ([^{}]*)\}")
-_VERDICTS = {"doubtful": "doubtful", "nodiagnosis": "no_diagnosis"}
+MARK = re.compile(r"\{([^ {}]+) ([^{}]*)\}")
+_TAG = re.compile(r"(\w+)(\d)(?:=([^,]+))?")
+_VERDICTS = {"doubtful": "doubtful", "nodiagnosis": "no_diagnosis", "known": "known_cancer"}
+# In these kinds, a finding that has no mark is not stated.
+FULLY_MARKED = ("abstract", "known")
 _NAMES_A_TUMOR = re.compile(r"(?i:omas?\b|emia|plasia|disease|carcinoid)|\b[A-Z]{3,4}\b")
-_MARKED_QUESTIONS = {"h": "histology", "s": "site"}
 
 
 @dataclass(frozen=True)
@@ -44,35 +47,60 @@ def entries(folder: str) -> Iterator[Entry]:
 
 @cache
 def cases() -> list[Example]:
-    examples = [
-        unmark(entry.body, entry.verdict, dict(enumerate(entry.coded_tumors(), 1))) for entry in entries("cases")
+    return [
+        unmark(each.body, each.verdict, dict(enumerate(each.coded_tumors(), 1)), each.kind in FULLY_MARKED)
+        for each in entries("cases")
     ]
-    return [_with_findings(example) if len(example.tumors) == 1 else example for example in examples]
 
 
-def unmark(marked: str, verdict: str, tumors: dict[int, Tumor]) -> Example:
-    """Take the marks out of a text, and give their spans to the tumours whose numbers they bear."""
-    spans: dict[tuple[str, int], list[Span]] = defaultdict(list)
+def unmark(marked: str, verdict: str, tumors: dict[int, Tumor], fully_marked: bool = False) -> Example:
+    """Take the marks out of a text, and give their spans and values to the tumours whose numbers they bear."""
+    marks: dict[int, dict[str, list[tuple[Span, str]]]] = defaultdict(lambda: defaultdict(list))
     removed = 0
-    for mark in _MARK.finditer(marked):
+    for mark in MARK.finditer(marked):
         start = mark.start() - removed
-        spans[mark[1], int(mark[2])].append((start, start + len(mark[3])))
-        removed += len(mark[0]) - len(mark[3])
-    text = _MARK.sub(r"\3", marked)
+        for name, number, value in _TAG.findall(mark[1]):
+            marks[int(number)][name].append(((start, start + len(mark[2])), value))
+        removed += len(mark[0]) - len(mark[2])
+    text = MARK.sub(r"\2", marked)
     found, unsure = [], []
     for number, tumor in tumors.items():
-        answers = tumor.answers | {
-            _MARKED_QUESTIONS.get(name, name): each for (name, owner), each in spans.items() if owner == number
-        }
+        sites, names, repeats = ([span for span, _ in marks[number].get(name, ())] for name in "shm")
         # A bare "tumor" or "malignant cells" is marked in some cases only, so it is taught neither way.
-        repeats = answers.pop("m", [])
         named = [(start, end) for start, end in repeats if _NAMES_A_TUMOR.search(text[start:end])]
-        unsure += [span for span in repeats if span not in named]
-        mentions = [*answers.get("histology", ()), *named]
-        answers["histology"] = mentions
-        answers |= side_answer(text, tumor.side, answers.get("site", ()))
-        found.append(replace(tumor, mentions=mentions, answers=answers))
+        echoes = [span for span in repeats if span not in named]
+        unsure += echoes
+        answers = {"site": sites, "histology": [*names, *named], **side_answer(text, tumor.side, sites)}
+        tumor = replace(tumor, mentions=answers["histology"], echoes=echoes, answers=answers)
+        found.append(_with_findings(tumor, text, marks[number], fully_marked))
     return Example(text, verdict, found, unsure)
+
+
+def _with_findings(tumor: Tumor, text: str, marks: Mapping[str, list[tuple[Span, str]]], fully_marked: bool) -> Tumor:
+    values = dict.fromkeys(DECLARATIONS if fully_marked else (), "")
+    answers: dict[str, Sequence[Span]] = dict.fromkeys(values, ())
+    for name in DECLARATIONS.keys() & marks.keys():
+        values[name], answers[name] = marks[name][-1][1], [span for span, _ in marks[name]]
+    tumor = replace(tumor, answers=tumor.answers | answers)
+    for counted in ("nodes", "cores"):
+        names = (f"{counted}_positive", f"{counted}_examined")
+        if any(value == "?" for _, value in marks.get(counted, ())):
+            values |= dict.fromkeys(names, "?")
+        elif counted in marks:
+            tallies = [Tally(*span, *(int(n) if n else None for n in pair.split("/"))) for span, pair in marks[counted]]
+            tumor = with_tallies(tumor, text, counted, tallies, [span for span, _ in marks.get(f"{counted}_again", ())])
+            for name, counts in zip(names, list(zip(*tallies, strict=True))[2:], strict=True):
+                given = [count for count in counts if count is not None]
+                values[name] = "?" if values.get(name) == "?" else str(sum(given)) if given else ""
+    return replace(
+        tumor,
+        values={
+            name: value and (DECLARATIONS[name].spelled(value) or value)
+            for name, value in values.items()
+            if value != "?"
+        },
+        answers={name: spans for name, spans in tumor.answers.items() if values.get(name) != "?"},
+    )
 
 
 def side_answer(text: str, side: str | None, sites: Sequence[Span]) -> dict[str, Sequence[Span]]:
@@ -84,8 +112,3 @@ def side_answer(text: str, side: str | None, sites: Sequence[Span]) -> dict[str,
         (each.span() for each in SIDE_WORDS[side].finditer(text)), key=lambda s: max(start - s[0], s[0] - end)
     )
     return {"laterality": spans} if spans else {}
-
-
-def _with_findings(example: Example) -> Example:
-    (tumor,) = example.tumors
-    return replace(example, tumors=[replace(tumor, answers={**tumor.answers, **locate_findings(example.text, {})})])

@@ -1,0 +1,145 @@
+"""From the finding reader's rows of logits to one value for each finding."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pathcoder.findings.declaration import DECLARATIONS, Declaration
+from pathcoder.findings.numbers import Mention
+from pathcoder.findings.rows import EVIDENCE, POINTER, SUMMANDS, choices, row_name
+from pathcoder.graph import Array, sigmoid, softmax
+from pathcoder.phrase import Span
+
+# The pointer's share below which a token, and a whole finding, is not looked at.
+_LEAST_SHARE, _LEAST_STATED = 0.004, 0.3
+# A value with this much of the pointer is one that the report states, beside any others.
+_RIVAL_SHARE = 0.25
+_FAINTEST_SUMMAND = -4.0
+# A number's unit, or the rest of its dimensions, lies within so many characters.
+_REACH = 60
+# What lies between a count and its repetition: "six nodes, all negative (0/6)".
+_ECHO = re.compile(r"(?![/)])[^()/:\d]{0,90}\(\s?(?:[\dOl]{1,2}\s?/\s?)?")
+_ADDENDUM = re.compile(r"addend|amend|correct|revised|supplement", re.IGNORECASE)
+
+
+class Value(NamedTuple):
+    value: str
+    evidence: Span
+    # Before calibration.
+    chance: float
+
+
+@dataclass
+class _Support:
+    """How much of the pointer gives one value, and where most of that lies."""
+
+    chance: float = 0.0
+    best_share: float = 0.0
+    token: int = 0
+    span: Span = (0, 0)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One tumour's logits, [row, token]. `word_around` gives a token's place in `text`."""
+
+    logits: Array
+    places: dict[str, int]
+    text: str
+    word_around: Callable[[int], Span]
+
+    def values(self, names: Sequence[str]) -> dict[str, Value]:
+        """The likeliest value of each of these findings that the report may state."""
+        names = [name for name in names if row_name(name, POINTER) in self.places]
+        pointers = self.logits[[self.places[row_name(name, POINTER)] for name in names]]
+        # "Not stated" has the logit 0.
+        shares = softmax(np.pad(pointers, ((0, 0), (1, 0))))
+        stated = np.flatnonzero(shares[:, 0] < 1 - _LEAST_STATED).tolist()
+        found = ((names[place], self._value(DECLARATIONS[names[place]], shares[place, 1:])) for place in stated)
+        return {name: value for name, value in found if value}
+
+    def _row(self, declaration: Declaration, row: str) -> Array:
+        return np.asarray(self.logits[self.places[row_name(declaration.name, row)]])
+
+    def _value(self, declaration: Declaration, shares: Array) -> Value | None:
+        supports: dict[str, _Support] = defaultdict(_Support)
+        for token, mention, share in self._meanings(declaration, shares):
+            support = supports[mention.value]
+            support.chance += share
+            if share > support.best_share:
+                support.best_share, support.token, support.span = share, token, mention[:2]
+        if not supports:
+            return None
+        value, chance = self._combined(declaration, supports)
+        return Value(value, self._evidence(declaration, supports[value]), chance)
+
+    def _meanings(self, declaration: Declaration, shares: Array) -> Iterator[tuple[int, Mention, float]]:
+        """Each value that each token under the pointer may mean, with its chance."""
+        tokens = np.flatnonzero(shares > _LEAST_SHARE).tolist()
+        known = [each for each in choices(declaration) if row_name(declaration.name, each) in self.places]
+        chosen = np.ones((len(tokens), 1))
+        if known:
+            chosen = softmax(np.stack([self._row(declaration, each)[tokens] for each in known], axis=1))
+        total = self._sum(declaration) if declaration.kind == "tally" else None
+        for token, chances in zip(tokens, (chosen * shares[tokens, None]).tolist(), strict=True):
+            word = self.word_around(token)
+            if declaration.values:
+                yield from ((token, Mention(*word, each), chance) for each, chance in zip(known, chances, strict=True))
+            elif mention := self._mention(declaration, word):
+                yield token, mention, chances[0]
+            if total:
+                yield token, Mention(*word, total[0]), chances[1] * total[1]
+
+    def _mention(self, declaration: Declaration, word: Span) -> Mention | None:
+        near = declaration.mentions(self.text, max(word[0] - _REACH, 0), word[1] + _REACH)
+        return next((each for each in near if each.start < word[1] and word[0] < each.end), None)
+
+    def _sum(self, declaration: Declaration) -> tuple[str, float] | None:
+        """The sum of the marked numbers, and the chance that those are all and only the ones to add."""
+        logits = self._row(declaration, SUMMANDS)
+        marked: dict[Mention | None, float] = defaultdict(float)
+        for token in np.flatnonzero(logits > _FAINTEST_SUMMAND).tolist():
+            mention = self._mention(declaration, self.word_around(token))
+            marked[mention] = max(marked[mention], float(sigmoid(logits[token])))
+        # A mark on something that is no number is a part that cannot be read.
+        chance = 1 - marked.pop(None, 0)
+        counts: list[tuple[int, float]] = []
+        earlier = None
+        for mention, each in marked.items():
+            if mention and mention.value != "0":
+                is_echo = (
+                    earlier
+                    and earlier.value == mention.value
+                    and _ECHO.fullmatch(self.text, earlier.end, mention.start)
+                )
+                counts.append((int(mention.value), max(each, counts.pop()[1]) if is_echo else each))
+                earlier = mention
+        total = declaration.spelled(str(sum(count for count, each in counts if each > 0.5)))
+        return (total, chance * float(np.prod([max(each, 1 - each) for _, each in counts]))) if total else None
+
+    def _combined(self, declaration: Declaration, supports: dict[str, _Support]) -> tuple[str, float]:
+        """Where the report states several values, the declaration's rule chooses, if it can."""
+        rivals = {value: each for value, each in supports.items() if each.chance > _RIVAL_SHARE}
+        if len(rivals) > 1 and declaration.combine == "highest":
+            return max(rivals, key=float), sum(each.chance for each in rivals.values())
+        if len(rivals) > 1 and declaration.combine == "latest":
+            *_, (_, earlier), (latest, later) = sorted(rivals.items(), key=lambda pair: pair[1].span)
+            if _ADDENDUM.search(self.text, earlier.span[1], later.span[0]):
+                return latest, sum(each.chance for each in rivals.values())
+        likeliest = max(supports, key=lambda value: supports[value].chance)
+        return likeliest, supports[likeliest].chance
+
+    def _evidence(self, declaration: Declaration, support: _Support) -> Span:
+        """The marked phrase around the pointer."""
+        logits, token = self._row(declaration, EVIDENCE), support.token
+        floor = min(-1.0, max(float(logits[token]) - 1, -3.0))
+        first = last = token
+        while logits[first - 1] > floor:
+            first -= 1
+        while logits[last + 1] > floor:
+            last += 1
+        return min(self.word_around(first)[0], support.span[0]), max(self.word_around(last)[1], support.span[1])

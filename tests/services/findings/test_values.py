@@ -1,0 +1,51 @@
+import re
+
+import numpy as np
+import pytest
+
+from pathcoder.findings.declaration import DECLARATIONS
+from pathcoder.findings.rows import row_names
+from pathcoder.findings.values import Rows
+
+PLACES = {name: place for place, name in enumerate(row_names(DECLARATIONS.values()))}
+
+
+def read(name, text, **rows):
+    """Each row is given as the logit of some words, by their numbers from 1."""
+    words = [(0, 0), *(each.span() for each in re.finditer(r"\S+", text)), (0, 0)]
+    logits = np.full((len(PLACES), len(words)), -20.0)
+    for row, marks in rows.items():
+        logits[PLACES[f"{name}: {row.replace('_', ' ')}"], list(marks)] = list(marks.values())
+    found = Rows(logits, PLACES, text, words.__getitem__).values([name]).get(name)
+    return found and (found.value, text[slice(*found.evidence)], round(found.chance, 2))
+
+
+def test_a_marked_number_is_parsed_and_quoted_with_its_phrase():
+    assert read("size_mm", "A tumour of 2 x 3 cm here", pointer={4: 9}, evidence={2: 2, 3: 2, 4: 2}) == (
+        "30",
+        "tumour of 2 x 3 cm",
+        1,
+    )
+
+
+def test_mentions_of_one_value_add_up_and_of_two_do_not():
+    assert read("pT", "pT2 and pT2", pointer={1: 9, 3: 9})[2] == 1
+    assert read("pT", "pT2 and pT3", pointer={1: 9, 3: 9})[2] == pytest.approx(0.5)
+
+
+def test_the_declarations_rule_settles_rival_values():
+    assert read("gleason", "score 8 and 6", pointer={2: 9, 4: 9.5})[::2] == ("8", 1)
+    rows = {"pointer": {1: 9.5, 3: 9}, "positive": {1: 9}, "negative": {3: 9}}
+    assert read("er", "ER+ Addendum: ER-", **rows)[::2] == ("negative", 1)
+    assert read("er", "ER+ and ER-", **rows)[2] < 0.7
+
+
+def test_a_tally_adds_the_marked_numbers_and_doubts_one_that_it_cannot_read():
+    rows = {"pointer": {2: 9}, "sum": {2: 9}}
+    assert read("nodes_examined", "six nodes and 12 nodes", summands={1: 9, 4: 9}, **rows)[::2] == ("18", 1)
+    assert read("nodes_examined", "six nodes and twclve nodes", summands={1: 9, 4: 9}, **rows)[2] == 0
+    assert read("nodes_positive", "12/12 nodes negative", **rows)[::2] == ("0", 1)
+
+
+def test_nothing_under_the_pointer_gives_nothing():
+    assert read("margins", "No statement") is None
