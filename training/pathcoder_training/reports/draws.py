@@ -16,6 +16,7 @@ from pathcoder_training.terminology.tree import Term, Tree, words
 _SIDE_WORDINGS = ("left", "right") * 5 + ("Lt", "Rt", "L", "R")
 _NOS = re.compile(r",? NOS\b")
 _TABLE_TERM_SHARE, _REAL_SHARE = 0.3, 0.25
+_MOST_DRAWS = 300
 _HEADING = re.compile(r"^.*:[\s.]*", re.DOTALL)
 _PLAIN_WORDING = re.compile(r"[\w ,/()'-]{4,90}")
 # On the left breast; the right is its mirror image.
@@ -26,6 +27,10 @@ _CLOCK_SITES = (
     "{time}, {side} breast", "breast ({side}) {time}", "{side} breast {time}, {distance} cm from nipple",
     "{side} breast, {distance} cm FN, {time}",
 )  # fmt: skip
+
+
+class NothingFitsError(Exception):
+    """By the registry's rules, some tumours might be one primary with any other."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +70,13 @@ class Draws:
         self._usual_sites = {each.code: self._find_usual_sites(each.code) for each in self._table_codes}
 
     def tumor(self, rng: random.Random, fits: Callable[[Draw], bool] = lambda _: True) -> Draw:
-        while True:
+        for _ in range(_MOST_DRAWS):
             from_table = self._table_codes and rng.random() < _TABLE_TERM_SHARE
             draw = self._from_table(rng) if from_table else self.in_organ(rng, self.organ(rng))
             draw = rng.choice(self._real) if self._real and rng.random() < _REAL_SHARE else draw
             if draw and is_tumor(draw.coded_site, draw.tumor_type.code) and fits(draw):
                 return draw
+        raise NothingFitsError
 
     def organ(self, rng: random.Random) -> Organ:
         return rng.choices(organs(), self._organ_weights)[0]

@@ -2,13 +2,14 @@
 
 import random
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pathcoder import registry
 from pathcoder.registry import UNKNOWN_PRIMARY, reportable
 from pathcoder_training.findings.statements import statements
-from pathcoder_training.reports.draws import Draw, Draws
+from pathcoder_training.reports.draws import Draw, Draws, NothingFitsError
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.organs import may_be_one, organ_of, side_in
 from pathcoder_training.reports.subsites import subsite_line
@@ -66,6 +67,11 @@ class Generator:
         return self.fill(rng, rng.choice(self._frames[kind]))
 
     def fill(self, rng: random.Random, frame: Entry) -> Example:
+        while True:
+            with suppress(NothingFitsError):
+                return self._filled(rng, frame)
+
+    def _filled(self, rng: random.Random, frame: Entry) -> Example:
         body = _CHOICE.sub(lambda choice: rng.choice(choice[1].split("|")), frame.body)
         wanted = [int(number) for (number,) in frame.tumors]
         filling = _Filling(rng, self.draws, frame.kind, wanted)
