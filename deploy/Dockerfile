@@ -1,11 +1,11 @@
 # From the repository's root:
-#   docker build -f deploy/Dockerfile -t pathcoder:0.3.0 .
-#   docker build -f deploy/Dockerfile -t pathcoder:0.3.0-gpu --target gpu .
+#   docker build -f deploy/Dockerfile -t pathcoder:0.4.0 .
+#   docker build -f deploy/Dockerfile -t pathcoder:0.4.0-gpu --target gpu .
 
 FROM python:3.11-slim AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/source/constraints.txt
 COPY . /source
-RUN python -m venv /opt/pathcoder && /opt/pathcoder/bin/pip install /source
+RUN python -m venv /opt/pathcoder && /opt/pathcoder/bin/pip install "/source[ocr]"
 
 # The fp16 bundle needs torch, which stays behind in this stage.
 FROM build AS build-gpu
@@ -22,6 +22,9 @@ ENV PATH=/opt/pathcoder/bin:$PATH \
     PATHCODER_HTTP_PORT=8443 \
     PATHCODER_HEALTH_PORT=50050 \
     PATHCODER_METRICS_PORT=9400
+# For scanned reports.
+RUN apt-get update && apt-get install --yes --no-install-recommends tesseract-ocr tesseract-ocr-eng \
+    && rm -rf /var/lib/apt/lists/*
 # For the listener's database. A new volume takes this owner.
 RUN install -d -o 65532 -g 65532 -m 700 /var/lib/pathcoder
 USER 65532:65532

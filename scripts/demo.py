@@ -7,6 +7,8 @@ from scripts.processes import PATHCODER, Service
 
 COMMANDS = [
     ["code", "examples/lung.txt", "examples/reports.jsonl"],
+    ["code", "examples/feed.hl7"],
+    ["patients", "examples/feed.hl7"],
     ["ask", "What is the grade of the tumor?", "examples/lung.txt"],
     ["aspirate", "examples/synopses.jsonl", "--explain"],
 ]

@@ -14,8 +14,6 @@ from scripts.processes import PATHCODER
 from tests.services.patients.feed import HISTORIES, Message, feed
 from tests.services.writers.samples import naaccr_patients
 
-needs_procedure = pytest.mark.xfail(strict=True, reason="the model gives no procedure, size or invasion yet")
-
 
 def patients(*arguments):
     command = [*PATHCODER, "patients", "--review-threshold", "0", *map(str, arguments)]
@@ -75,14 +73,9 @@ def test_each_history_has_one_tumor_for_each_primary(registry, history, expected
         ("colon", "gradePathological=2 regionalNodesPositive=02 regionalNodesExamined=18 ajccTnmPathT=pT3"),
         ("prostate", "gleasonScorePathological=09 gradePathological=5"),
         ("treated first", "gradePostTherapy=2 ajccTnmPostTherapyT=ypT2 ajccTnmPostTherapyN=ypN0"),
-        *(
-            pytest.param(*each, marks=needs_procedure)
-            for each in (
-                ("breast", "gradeClinical=2 diagnosticConfirmation=1 tumorSizePathologic=023 lymphVascularInvasion=1"),
-                ("prostate", "gleasonScoreClinical=07 gleasonPatternsClinical=34 gleasonPatternsPathological=45"),
-                ("treated first", "gradeClinical=3"),
-            )
-        ),
+        ("breast", "gradeClinical=2 diagnosticConfirmation=1 tumorSizePathologic=023 lymphVascularInvasion=1"),
+        ("prostate", "gleasonScoreClinical=07 gleasonPatternsClinical=34 gleasonPatternsPathological=45"),
+        ("treated first", "gradeClinical=3"),
     ],
 )
 def test_the_findings_are_coded(registry, history, expected):
