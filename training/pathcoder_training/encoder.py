@@ -20,6 +20,10 @@ TOKENIZER = "tokenizer.json"
 _KEPT_HEADS = "kept_attention_heads"
 # In the config of an encoder that is told which tokens begin a line.
 SEES_LINES = "sees_lines"
+# oneDNN compiles a kernel for each shape that it meets, so rows come in few sizes.
+_PACKED_MULTIPLE = 32
+# Below this, a product in bfloat16 takes longer to set up than one in float32 takes to run.
+_SHORT_SEQUENCE = 64
 
 
 class Encoder(nn.Module):
@@ -117,15 +121,18 @@ class Encoder(nn.Module):
         words = self._words(input_ids[present], None if line_starts is None else line_starts[present])
         embeddings = self.transformer.get_submodule("embeddings")
         hidden = embeddings(inputs_embeds=words[None], position_ids=places, token_type_ids=torch.zeros_like(places))[0]
+        spare = -len(hidden) % _PACKED_MULTIPLE
+        hidden, lengths = functional.pad(hidden, (0, 0, 0, spare)), [*lengths, spare] if spare else lengths
         for layer in self.layers:
             own = layer.attention.self
+            rounded = hidden.to(torch.get_autocast_dtype("cpu")) if torch.is_autocast_enabled("cpu") else hidden
             projected = (
-                each(hidden).unflatten(1, (own.num_attention_heads, -1)).split(lengths)
+                each(rounded).unflatten(1, (own.num_attention_heads, -1)).split(lengths)
                 for each in (own.query, own.key, own.value)
             )
             attended = [_attended(*row) for row in zip(*projected, strict=True)]
             hidden = layer.feed_forward_chunk(layer.attention.output(torch.cat(attended).flatten(1), hidden))
-        return torch.zeros(*input_ids.shape, self.width).index_put((present,), hidden.float())
+        return torch.zeros(*input_ids.shape, self.width).index_put((present,), hidden[: len(words)].float())
 
     def _words(self, input_ids: Tensor, line_starts: Tensor | None) -> Tensor:
         words: Tensor = self.transformer.get_input_embeddings()(input_ids)
@@ -136,8 +143,17 @@ class Encoder(nn.Module):
 
 def _attended(*projections: Tensor) -> Tensor:
     """One sequence's attention, from its queries, keys and values, each [token, head, feature]."""
-    query, key, value = (each.transpose(0, 1)[None] for each in projections)
-    return functional.scaled_dot_product_attention(query, key, value)[0].transpose(0, 1)
+    query, key, value = (each.transpose(0, 1) for each in projections)
+    if query.shape[1] < _SHORT_SEQUENCE:
+        with torch.autocast("cpu", enabled=False):
+            query, key, value = query.float(), key.float(), value.float()
+            return _attention(query, key, value).transpose(0, 1).to(projections[0].dtype)
+    return _attention(query, key, value).transpose(0, 1)
+
+
+def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    # Written out, since torch's own checks every score for a row that is wholly masked.
+    return (query * query.shape[-1] ** -0.5 @ key.transpose(1, 2)).softmax(dim=-1) @ value
 
 
 def keep_outputs(layer: nn.Linear, places: Tensor) -> None:

@@ -58,7 +58,8 @@ class Batcher:
         ]
         keys = [*CORE_QUESTIONS, *own_questions(examples)]
         questions = self._questions(rng, keys)
-        ids, mask = padded([*(np.concatenate(([opener], each.ids, [separator])) for each in tokens), *questions.ids])
+        framed = [np.concatenate(([opener], each.ids, [separator])) for each in tokens]
+        ids, mask = padded([*framed, *questions.ids], multiple=32)
         targets, findings = _Targets(mask[: len(examples)].numpy(), keys), FindingTargets(self.rows, ids.shape[1])
         lines = torch.zeros_like(ids)
         descriptions, codes = [], list[tuple[Sequence[str], Sequence[str]]]()
