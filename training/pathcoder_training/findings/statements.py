@@ -53,21 +53,23 @@ def _node_parts(rng: random.Random, facts: Facts) -> str:
 def _core_parts(rng: random.Random, facts: Facts) -> str:
     """Biopsy parts, of which one has the highest score."""
     words = topics()["words"]
-    count = rng.randint(2, 4)
+    count = rng.choice((2, 2, 3, 3, 4, 5, 6))
     highest = rng.randrange(count)
-    lines = []
+    layout = rng.choice(("", "", "_ROW"))
+    lines = [write(rng, words["CORE_HEADINGS"], facts)] if layout else []
     for index, label in enumerate(_labels(rng, count)):
         examined = rng.randint(1, 6)
         part = facts | tally_facts(rng.randint(1, examined), examined)
         if index == highest:
-            result = write(rng, words["CORE_PART"], part)
+            result = write(rng, words[f"CORE_PART{layout}"], part)
         elif facts["grade_group"] != "1" and rng.random() < 0.6:
-            lower = write(rng, words["CORE_PART"], part | gleason_facts(rng, int(facts["grade_group"])))
+            lower = write(rng, words[f"CORE_PART{layout}"], part | gleason_facts(rng, int(facts["grade_group"])))
             result = re.sub(r"\{g\S+ ([^}]*)}", r"\1", lower)
         else:
-            result = write(rng, words["BENIGN_CORES"], part)
-        lines.append(f"{label}{write(rng, words['CORE_PLACE'], facts)}: {result}.")
-    return "\n".join(lines)
+            result = write(rng, words[f"BENIGN_CORES{layout}"], part)
+        place = label + write(rng, words["CORE_PLACE"], facts)
+        lines.append(f"{place}\t{result}" if layout else f"{place}: {result}.")
+    return "\n".join(lines).replace("\t", rng.choice(("\t", " | ", "   ")))
 
 
 def _written(rng: random.Random, names: list[str], form: str, facts: Facts) -> list[str]:
@@ -97,7 +99,7 @@ def _some(rng: random.Random, names: list[str], count: int) -> list[str]:
 def _brief(rng: random.Random, organ: Organ, facts: Facts) -> str:
     names = _some(rng, f"{organ['topics']} {organ.get('markers', '')}".split(), rng.choice(_BRIEF_COUNTS))
     parts = ""
-    if facts["organ"] == "prostate" and rng.random() < 0.3:
+    if facts["organ"] == "prostate" and rng.random() < 0.5:
         parts, names = _core_parts(rng, facts), [name for name in names if name == "pni"]
     elif "nodes" in names and facts["noded"] and facts["s"] and rng.random() < 0.4:
         parts, names = _node_parts(rng, facts), [name for name in names if name not in ("nodes", "stage", "ene")]

@@ -93,7 +93,7 @@ def _stage(rng: random.Random, organ: Organ) -> Facts:
     prefix = f"{y}p" if y else ""
     facts = {"t": t, "n": n, "y": y, "pT": prefix + t, "pN": prefix + n, "pM": m, "noded": _chance(rng, 0.88)}
     facts |= tally_facts(positive, examined) | {"few": "yes" if examined < 6 else ""}
-    facts["n_written"] = n.replace("mi", "(mi)") if rng.random() < 0.3 else n
+    facts["n_written"] = n.replace("mi", rng.choice(("mi", "mi", "(mi)", " (mi)", " mi")))
     if organ.get("t_is_thickness"):
         facts["breslow_mm"] = f"{measure / 10:g}"
         facts["depth"] = f"{measure / 10:.{rng.choice([1, 1, 2])}f}".replace(".", rng.choice("........,"))

@@ -17,7 +17,7 @@ from pathcoder_training.reports.written import MARK, Entry, entries, unmark
 
 _KIND_WEIGHTS = {
     "biopsy": 26, "benign": 22, "distractor": 22, "metastasis": 12, "multiple": 10, "doubtful": 4, "nodiagnosis": 4,
-    "impression": 22, "known": 7, "abstract": 0,
+    "impression": 18, "known": 7, "revised": 14, "abstract": 0,
 }  # fmt: skip
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _SLOT = re.compile(r"\{([a-z]+)(\d)\}")
@@ -37,6 +37,7 @@ _ABSTRACTED = {
     "C54.1": 1,
     "C16.9": 1,
 }
+_OTHER_SIDE = {"left": "right", "right": "left"}
 _STATEMENTS = re.compile(r"<(\w+)(\d)>")
 _INVASIVE = re.compile(r"\b(?:invasive|infiltrating|primary) ", re.IGNORECASE)
 _GRADES = (
@@ -158,6 +159,8 @@ class _Filling:
                 return f"{{s{number} {draw.site_wording}}}"
             case "site":
                 return draw.site_wording
+            case "mirror":
+                return _on_the_other_side(draw)
             case "other":
                 site = rng.choice([each for each in organ.sites if each != draw.site] or [draw.site])
                 return self.draws.site_wording(rng, organ, site)
@@ -211,6 +214,13 @@ class _Filling:
 
 def _coded(draw: Draw) -> registry.Tumor:
     return registry.Tumor(draw.coded_site, draw.tumor_type.code, side_in(draw.site_wording))
+
+
+def _on_the_other_side(draw: Draw) -> str:
+    side = side_in(draw.site_wording)
+    if not draw.organ.has_sides or side not in _OTHER_SIDE or not re.search(side, draw.site_wording, re.IGNORECASE):
+        raise NothingFitsError
+    return re.sub(side, _OTHER_SIDE[side], draw.site_wording, flags=re.IGNORECASE)
 
 
 def _is_usual(draw: Draw) -> bool:

@@ -14,7 +14,7 @@ from pathcoder_training.reports.organs import may_be_one, organ_of, side_in
 from pathcoder_training.reports.procedures import with_procedure
 from pathcoder_training.reports.reassurances import with_reassurances
 from pathcoder_training.reports.subsites import subsite_line
-from pathcoder_training.reports.written import cases, unmark
+from pathcoder_training.reports.written import cases, patterned_case, unmark
 
 _SENTENCE = re.compile(r"(?<=[.\n])\s*")
 _TELLS_OF_A_TUMOR = re.compile(
@@ -23,7 +23,7 @@ _TELLS_OF_A_TUMOR = re.compile(
     r"|\d ?[cme]m|ulcer|pleura|biops|ectomy|excis|resect",
     re.IGNORECASE,
 )
-_WRITTEN_SHARE = 0.42
+_WRITTEN_SHARE, _PATTERNED_SHARE = 0.42, 0.09
 _LONG_SHARE, _SHORT_SHARE = 0.08, 0.5
 _REASSURED_SHARE = 0.2
 
@@ -50,7 +50,7 @@ class Mixer:
             )
             example = self._with_other_histology(rng, example) if rng.random() < 0.25 else example
         else:
-            example = self._generator.report(rng)
+            example = patterned_case(rng) if rng.random() < _PATTERNED_SHARE else self._generator.report(rng)
         if example.verdict in ("tumor", "benign") and rng.random() < _REASSURED_SHARE:
             example = with_reassurances(rng, example)
         if example.verdict in ("tumor", "benign") and rng.random() < 0.06:
@@ -100,8 +100,7 @@ class Mixer:
         return Example("".join(rng.choice(gaps) + each for each in sentences), "no_diagnosis")
 
     def _joined(self, rng: random.Random, example: Example, other: Example) -> Example:
-        coded = [[registry.Tumor(each.sites[0], each.histologies[0]) for each in e.tumors] for e in (example, other)]
-        if any(may_be_one(one, two) or one.site[:3] == two.site[:3] for one in coded[0] for two in coded[1]):
+        if not all(_are_separate(one, two) for one in example.tumors for two in other.tumors):
             return example
         if rng.random() < 0.5 and not (example.tumors and other.tumors):
             example, other = other, example
@@ -153,3 +152,10 @@ class Mixer:
         return changed.beside(" ".join([draw.name, *(example.text[start:end] for start, end, _ in edits)])).edited(
             edits
         )
+
+
+def _are_separate(*tumors: Tumor) -> bool:
+    """Two primaries by the rules, and in one organ only if on its two sides."""
+    one, two = (registry.Tumor(each.sites[0], each.histologies[0], each.side or "") for each in tumors)
+    apart = one.site[:3] != two.site[:3] or {each.side for each in tumors} == {"left", "right"}
+    return apart and not may_be_one(one, two)

@@ -36,6 +36,8 @@ from pathcoder_training.settings import Schedule
 _LONGEST = 4096
 _PACKED_TOKENS = 512
 _SCORED_TOGETHER = 2
+# A subsite is often stated once, in the history or the gross description, and is lost if that line is not read.
+_SUBSITE_WEIGHT = 6
 # What follows these may overturn a diagnosis without naming a tumour.
 _HEADING = re.compile(
     r"(?:addend|amend|revised|corrected|supplement|final (?:\w+ )?diagnos)\w*.{0,50}", re.IGNORECASE | re.DOTALL
@@ -87,11 +89,13 @@ def train_picker(
         # End to end, since their lengths differ a hundredfold.
         ids = np.concatenate([each.ids for each in tokens])
         targets = np.concatenate([_targets(*pair, keys) for pair in zip(examples, tokens, strict=True)], axis=1)
+        weights = np.concatenate([_weights(*pair) for pair in zip(examples, tokens, strict=True)])
         spare = -len(ids) % _PACKED_TOKENS
         questions = [np.array(tokenizer.encode(wordings.taught(rng, key, plain_share=0.8)).ids) for key in keys]
         return {
             "ids": torch.from_numpy(np.pad(ids, (0, spare)))[None],
             "targets": torch.from_numpy(np.pad(targets, ((0, 0), (0, spare)), constant_values=-1))[None],
+            "weights": torch.from_numpy(np.pad(weights, (0, spare)))[None],
             "question_bags": torch.from_numpy(question_bags(questions)),
         }
 
@@ -104,9 +108,18 @@ def train_picker(
         errors = functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0), reduction="none") * (
             targets >= 0
         )
-        return {"diagnosis": 20 * errors[:, 0].mean(), "questions": 300 * errors[:, 1:].mean()}
+        return {"diagnosis": 20 * (errors[:, 0] * batch["weights"]).mean(), "questions": 300 * errors[:, 1:].mean()}
 
     fit(picker, make_batch, losses, schedule, state_file)
+
+
+def _weights(example: Example, tokens: Tokens) -> Array:
+    weights = np.ones(len(tokens.ids), dtype=np.float32)
+    for tumor in example.tumors:
+        if tumor.proved and not tumor.sites[0].endswith(".9"):
+            for span in tumor.answers.get("site", ()):
+                weights[tokens.under(span)] = _SUBSITE_WEIGHT
+    return weights
 
 
 def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:

@@ -3,8 +3,8 @@
 import copy
 import random
 import sys
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -33,7 +33,12 @@ from pathcoder_training.terminology.tree import Tree
 _NARROWING_REPORTS = 300
 _JOINED_TOKENS = 220
 # Reports with several primaries are few.
-_SEVERAL_REPEATS = 3
+_SEVERAL_REPEATS = 5
+# The second primaries that one operation commonly finds, by organ and side.
+_COMPANIONS = {
+    ("C50", "left"): ("C50", "right"), ("C50", "right"): ("C50", "left"), ("C67", ""): ("C61", ""),
+    ("C34", "left"): ("C34", "right"), ("C34", "right"): ("C34", "left"),
+}  # fmt: skip
 
 
 class Trainer:
@@ -113,11 +118,16 @@ class Trainer:
         drawn = real + [each for each in real if len(each.example.tumors) > 1] * _SEVERAL_REPEATS
         drawn += [each for each in real if _is_scarce(each.example)]
 
+        by_place = defaultdict(list)
+        for each in real:
+            by_place[_place(each.example)].append(each)
+        companions = {place: by_place[other] for place, other in _COMPANIONS.items()}
+
         def make_batch(number: int) -> Batch:
             rng = random.Random(f"{stage} {config.seed} {number}")
             # Long and short reports take turns, so that little of a batch is padding.
             if int((number + 1) * config.real_share) > int(number * config.real_share):
-                examples = self._real_examples(rng, drawn, size)
+                examples = self._real_examples(rng, drawn, companions, size)
                 examples += [self._mixer.invented(rng, most_filler=10) for _ in range(size) if rng.random() < 0.08]
             elif rng.random() < config.abstract_share:
                 examples = [self._mixer.abstract(rng) for _ in range(3 * size)]
@@ -145,11 +155,18 @@ class Trainer:
             {"stage": stage, "reports": len(real), "steps": steps, "settings": asdict(config), "scores": scores}
         )
 
-    def _real_examples(self, rng: random.Random, real: Sequence[ScoredReport], count: int) -> list[Example]:
+    def _real_examples(
+        self,
+        rng: random.Random,
+        real: Sequence[ScoredReport],
+        companions: Mapping[tuple[str, str], Sequence[ScoredReport]],
+        count: int,
+    ) -> list[Example]:
         examples = []
         for report in rng.choices(real, k=count):
             if rng.random() < self._config.joined_share:
-                halves = (each.passages(self._separator, rng, _JOINED_TOKENS) for each in (report, rng.choice(real)))
+                other = rng.choice(rng.choice((real, companions.get(_place(report.example)) or real)))
+                halves = (each.passages(self._separator, rng, _JOINED_TOKENS) for each in (report, other))
                 examples.append(with_noise(rng, self._mixer.side_by_side(rng, *halves)))
             else:
                 examples.append(self._mixer.varied(rng, report.passages(self._separator, rng)))
@@ -181,6 +198,11 @@ class Trainer:
         ]
         sites, histologies = (round(torch.cat(axis).float().mean().item(), 3) for axis in zip(*hits, strict=True))
         return {"dev_site": sites, "dev_histology": histologies}
+
+
+def _place(example: Example) -> tuple[str, str]:
+    """The organ and the side of the main tumour."""
+    return next(((each.sites[0][:3], each.side or "") for each in example.tumors if each.sites), ("", ""))
 
 
 def _is_scarce(example: Example) -> bool:

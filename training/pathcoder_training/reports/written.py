@@ -1,5 +1,6 @@
 """Reads the corpus's whole cases and frames. Their format is in corpus/README.md."""
 
+import random
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from pathcoder.findings.declaration import DECLARATIONS
+from pathcoder_training.findings.grammar import write
 from pathcoder_training.findings.tallies import Tally, with_tallies
 from pathcoder_training.reports.example import Example, Span, Tumor
 from pathcoder_training.reports.organs import CORPUS, SIDE_WORDS
@@ -30,6 +32,9 @@ class Entry:
     def verdict(self) -> str:
         return _VERDICTS.get(self.kind, "tumor" if self.tumors else "benign")
 
+    def example(self) -> Example:
+        return unmark(self.body, self.verdict, dict(enumerate(self.coded_tumors(), 1)), self.kind in FULLY_MARKED)
+
     def coded_tumors(self) -> list[Tumor]:
         return [
             Tumor(tuple(sites.split(",")), tuple(histologies.split(",")), "".join(side))
@@ -47,10 +52,18 @@ def entries(folder: str) -> Iterator[Entry]:
 
 @cache
 def cases() -> list[Example]:
-    return [
-        unmark(each.body, each.verdict, dict(enumerate(each.coded_tumors(), 1)), each.kind in FULLY_MARKED)
-        for each in entries("cases")
-    ]
+    return [each.example() for each in entries("cases")]
+
+
+@cache
+def _patterns() -> list[Entry]:
+    return list(entries("patterns"))
+
+
+def patterned_case(rng: random.Random) -> Example:
+    """One wording of a case that teaches a rule, which a single written case would be too rare to teach."""
+    pattern = rng.choice(_patterns())
+    return replace(pattern, body=write(rng, [pattern.body], {})).example()
 
 
 def unmark(marked: str, verdict: str, tumors: dict[int, Tumor], fully_marked: bool = False) -> Example:
