@@ -12,7 +12,6 @@ import numpy as np
 import onnx
 import torch
 from onnxruntime.transformers.fusion_options import FusionOptions
-from onnxruntime.transformers.onnx_model import OnnxModel
 from onnxruntime.transformers.optimizer import optimize_model
 from optimum.exporters.onnx import OnnxConfig
 from optimum.exporters.onnx.convert import export_pytorch
@@ -24,14 +23,13 @@ from pathcoder.bundle import Bundle, Precision
 from pathcoder.errors import BundleError
 from pathcoder.graph import Graph
 from pathcoder_export.int8 import quantized
+from pathcoder_export.kernels import unfuse
 from pathcoder_export.weights import find_weights, read_weights
 from pathcoder_training.encoder import Encoder, set_weights
 
 # The most that a graph's output may differ from torch's: the norm of the difference over the norm of the output.
 TOLERANCE: dict[Precision, float] = {"int8": 0.15, "fp16": 0.02}
 _OPSET = 18
-# Among the inputs of ONNX Runtime's Attention.
-_MASK_INPUT = 3
 
 Inputs = Mapping[str, Tensor]
 
@@ -125,17 +123,10 @@ def _converted(module: nn.Module, plain: Path, precision: Precision) -> onnx.Mod
     fused = optimize_model(str(plain), "bert", heads, width, options, opt_level=0)
     if precision == "fp16":
         fused.convert_float_to_float16(keep_io_types=True)
-    elif config:
-        _drop_mask(fused)
+    else:
+        unfuse(fused)
     fused.save_model_to_file(str(plain))
     return quantized(plain) if precision == "int8" else onnx.load(plain)
-
-
-def _drop_mask(encoder: OnnxModel) -> None:
-    """An int8 encoder takes one sequence a run, so nothing is padded. A mask would take a tenth of its time."""
-    for node in encoder.get_nodes_by_op_type("Attention"):
-        node.input[_MASK_INPUT] = ""
-    encoder.prune_graph(allow_remove_graph_inputs=True)
 
 
 @torch.no_grad()

@@ -11,9 +11,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 def quantized(path: Path) -> onnx.ModelProto:
     """The graph at `path` with int8 weights. The file is overwritten."""
     options = {"DefaultTensorType": onnx.TensorProto.FLOAT}
-    quantize_dynamic(
-        path, path, ["MatMul", "Attention"], per_channel=True, weight_type=QuantType.QInt8, extra_options=options
-    )
+    quantize_dynamic(path, path, ["MatMul"], per_channel=True, weight_type=QuantType.QInt8, extra_options=options)
     model = onnx.load(path)
     tables = {each.name: each for each in model.graph.initializer if len(each.dims) == 2}
     lookups = [node for node in model.graph.node if node.op_type == "Gather" and node.input[0] in tables]
@@ -21,7 +19,7 @@ def quantized(path: Path) -> onnx.ModelProto:
     for name in sorted({node.input[0] for node in lookups}):
         model.graph.initializer.extend(_quantized_rows(tables[name]))
         model.graph.initializer.remove(tables[name])
-    nodes = [new for node in model.graph.node for new in (_int8_lookup(node) if node in lookups else _unfused(node))]
+    nodes = [new for node in model.graph.node for new in (_int8_lookup(node) if node in lookups else [node])]
     model.graph.ClearField("node")
     model.graph.node.extend(nodes)
     return model
@@ -44,19 +42,4 @@ def _int8_lookup(node: onnx.NodeProto) -> list[onnx.NodeProto]:
         helper.make_node("Gather", [f"{table}_scale", ids], [f"{output}_scales"]),
         helper.make_node("Cast", [f"{output}_int8"], [f"{output}_float"], to=onnx.TensorProto.FLOAT),
         helper.make_node("Mul", [f"{output}_float", f"{output}_scales"], [output]),
-    ]
-
-
-def _unfused(node: onnx.NodeProto) -> list[onnx.NodeProto]:
-    """Attention is fused only beside a fused layer norm. That one is slow on a CPU, so it is taken apart again."""
-    if node.op_type != "SkipLayerNormalization":
-        return [node]
-    hidden, skip, weight, bias, *linear_bias = node.input
-    epsilon = helper.get_node_attr_value(node, "epsilon")
-    output = node.output[0]
-    nodes = [helper.make_node("Add", [hidden, each], [f"{output}_biased"]) for each in linear_bias]
-    return [
-        *nodes,
-        helper.make_node("Add", [f"{output}_biased" if nodes else hidden, skip], [f"{output}_sum"]),
-        helper.make_node("LayerNormalization", [f"{output}_sum", weight, bias], [output], epsilon=epsilon),
     ]
