@@ -12,7 +12,7 @@ from benchmarks import peers
 from benchmarks.timing import drain, seconds
 from benchmarks.workload import spread
 from pathcoder import Client, Record
-from pathcoder.serving.local import default_workers
+from pathcoder.serving.machine import usable_cores
 from pathcoder_training.encoder import pretrained_tokenizer
 
 MT_CNN, MT_CNN_TUNED, MT_CNN_UNPADDED = "MT-CNN as published", "MT-CNN tuned", "MT-CNN tuned, without padding"
@@ -33,7 +33,7 @@ class Contest:
 
     def __init__(self, local: Client, gateway: Client, rounds: int) -> None:
         self._local, self._gateway, self._rounds = local, gateway, rounds
-        cores = default_workers("cpu")
+        cores = usable_cores()
         # Whatever OMP_NUM_THREADS says, the peers get the cores that pathcoder takes.
         torch.set_num_threads(cores)
         encoder = peers.bert_base()

@@ -14,6 +14,7 @@ from pathcoder.registry import Codes
 from pathcoder.reports.doubts import add_doubts, is_bare_cancellation
 from pathcoder.serving.engine import Engine
 from pathcoder.serving.local import LocalEngine
+from pathcoder.serving.local_models import LocalModels
 from pathcoder.serving.status import from_status
 from pathcoder.serving.tasks import ASK, CODE, LABEL, Request, Response, Task
 from pathcoder.v1.gateway_pb2 import AskQuestionResponse, CodeReportResponse, LabelSynopsisResponse
@@ -135,8 +136,11 @@ class Client:
 
 
 def load(models: Path | str | None = None, *, device: "Device" = "cpu", workers: int | None = None) -> Client:
-    """Run in this process, on the bundle in the folder `models` or the built-in one, and by default on all cores."""
-    return Client(LocalEngine(Bundle(models), device, workers))
+    """Run on this machine, on the bundle in the folder `models` or the built-in one, and by default on all cores.
+
+    Once there is work for several cores, helper processes start by themselves. `workers=1` starts none.
+    """
+    return Client(LocalEngine(LocalModels.on(device, Bundle(models)), workers))
 
 
 def connect(

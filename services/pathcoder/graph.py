@@ -1,7 +1,8 @@
 """Runs a bundle's ONNX graphs."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol
+from contextlib import AbstractContextManager
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import onnxruntime
@@ -24,11 +25,31 @@ _LONG_TOKENS = 8000
 onnxruntime.disable_telemetry_events()
 
 
+class TokenSequence(NamedTuple):
+    ids: Sequence[int] | Array
+    # 1 for each token that begins a line.
+    line_starts: Array | None = None
+
+
+class Encoder(Protocol):
+    """A graph from tokens to their vectors, or what runs it in batches or in another process."""
+
+    # Where ONNX Runtime runs it.
+    provider: str
+
+    def encode(self, sequences: Sequence[TokenSequence]) -> list[Array]:
+        """For each sequence, the vector of each token."""
+
+
+# Gives a bundle's encoder by its name, such as "reports/coder". All other graphs are small, and run on the CPU.
+LoadEncoder = Callable[[Bundle, str], Encoder]
+
+
 class Graph:
     """One graph. A call takes one thread and releases the GIL, so callers run one call per core."""
 
     def __init__(self, serialized: bytes, device: Device = "cpu") -> None:
-        self.provider = _PROVIDERS[device]
+        self.provider, self._device = _PROVIDERS[device], device
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
@@ -60,30 +81,34 @@ class Graph:
         outputs: list[Array] = self._session.run(None, inputs, self._give_back if is_long else None)
         return outputs
 
+    def encode(self, sequences: Sequence[TokenSequence]) -> list[Array]:
+        """One sequence a run, since int8 takes its scale from all that a run holds. A CPU loses nothing by that."""
+        return [self(**self._padded([each], len(each.ids)))[0][0] for each in sequences]
 
-class Encoder(Protocol):
-    """A graph from tokens to their vectors, or what runs it in batches."""
+    def encode_padded(
+        self, sequences: Sequence[TokenSequence], length: int, turn: AbstractContextManager[Any]
+    ) -> Array:
+        """All in one run. Only the run is within `turn`, so that copies to and from the device overlap another's."""
+        binding, inputs = self._session.io_binding(), self._padded(sequences, length)
+        for name, rows in inputs.items():
+            binding.bind_cpu_input(name, rows)
+        binding.bind_output("hidden", self._device)
+        with turn:
+            binding.synchronize_inputs()
+            self._session.run_with_iobinding(binding)
+        return np.asarray(binding.copy_outputs_to_cpu()[0])
 
-    input_names: list[str]
-
-    def __call__(self, **inputs: Array) -> list[Array]: ...
-
-
-# How a model's encoder is run.
-Batching = Callable[[Graph], Encoder]
-
-
-def unbatched(graph: Graph) -> Encoder:
-    return graph
+    def _padded(self, sequences: Sequence[TokenSequence], length: int) -> dict[str, Array]:
+        ids, mask, lines = np.zeros((3, len(sequences), length), dtype=np.int64)
+        for row, (own_ids, own_lines) in enumerate(sequences):
+            own = row, slice(len(own_ids))
+            ids[own], mask[own], lines[own] = own_ids, 1, 0 if own_lines is None else own_lines
+        inputs = {"input_ids": ids, "attention_mask": mask, "line_starts": lines}
+        return {name: inputs[name] for name in self.input_names}
 
 
-def encode(encoder: Encoder, ids: Sequence[int] | Array, line_starts: Array | None = None) -> Array:
-    """The vector of each token. One sequence a run, since int8 takes its scale from all that a run holds."""
-    input_ids = np.asarray(ids, dtype=np.int64)[None]
-    lines = np.zeros_like(input_ids) if line_starts is None else line_starts[None]
-    inputs = {"input_ids": input_ids, "attention_mask": np.ones_like(input_ids), "line_starts": lines}
-    hidden: Array = encoder(**{name: inputs[name] for name in encoder.input_names})[0][0]
-    return hidden
+def encode(encoder: Encoder, ids: Sequence[int] | Array) -> Array:
+    return encoder.encode([TokenSequence(ids)])[0]
 
 
 def sigmoid(logits: Array | float) -> Array:

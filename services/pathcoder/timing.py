@@ -11,6 +11,9 @@ observers: list[Callable[[str, float], None]] = []
 def stage(name: str) -> Iterator[None]:
     started = time.perf_counter()
     yield
-    seconds = time.perf_counter() - started
+    report(name, time.perf_counter() - started)
+
+
+def report(name: str, seconds: float) -> None:
     for observer in observers:
         observer(name, seconds)

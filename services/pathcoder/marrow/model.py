@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.graph import Array, Batching, Device, Graph, encode, sigmoid, unbatched
+from pathcoder.graph import Array, Graph, LoadEncoder, TokenSequence, sigmoid
 from pathcoder.timing import stage
 from pathcoder.v1.aspirate_pb2 import ScoreRequest, ScoreResponse, TextScore
 
@@ -67,16 +67,16 @@ class Scorer(ABC):
 class AspirateModel(Scorer):
     """The bundle's model. A call takes one core, and several threads may call at once."""
 
-    def __init__(self, bundle: Bundle, device: Device = "cpu", batching: Batching = unbatched) -> None:
+    def __init__(self, bundle: Bundle, load_encoder: LoadEncoder = Graph.load) -> None:
         tokenizer = Tokenizer.from_buffer(bundle.read(f"{PART}/tokenizer.json"))
         settings = ScoringSettings(**bundle.read_json(f"{PART}/config.json")["scoring"])
         super().__init__(tokenizer, settings, bundle.version)
-        self._encoder = batching(Graph.load(bundle, f"{PART}/encoder", device))
-        self._head = Graph.load(bundle, f"{PART}/head", device)
-        self.provider = self._head.provider
+        self._encoder = load_encoder(bundle, f"{PART}/encoder")
+        self._head = Graph.load(bundle, f"{PART}/head")
+        self.provider = self._encoder.provider
 
     def _run(self, windows: list[list[int]]) -> Iterable[tuple[Array, Array]]:
-        for window in windows:
-            hidden = encode(self._encoder, window)[None]
+        for vectors in self._encoder.encode([TokenSequence(each) for each in windows]):
+            hidden = vectors[None]
             logits, embedding = self._head(hidden=hidden, attention_mask=np.ones(hidden.shape[:2], dtype=np.int64))
             yield logits[0], embedding[0]

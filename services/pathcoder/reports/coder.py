@@ -1,13 +1,14 @@
 """The coder: a tumour's phrases and context to its site and histology, decoded together."""
 
 import io
+from collections.abc import Sequence
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.graph import Array, Batching, Device, Graph, encode, softmax, unbatched
+from pathcoder.graph import Array, Graph, LoadEncoder, TokenSequence, encode, softmax
 from pathcoder.reports.calibration import Calibration
 from pathcoder.reports.decoding import IMPOSSIBLE, Decoder, best
 from pathcoder.reports.primaries import GENERAL_MORPHOLOGIES
@@ -28,14 +29,14 @@ def description_text(site: str, histology: str) -> str:
 
 
 class CoderModel:
-    def __init__(self, bundle: Bundle, device: Device = "cpu", batching: Batching = unbatched) -> None:
+    def __init__(self, bundle: Bundle, load_encoder: LoadEncoder = Graph.load) -> None:
         self._version = bundle.version
         self._tokenizer = Tokenizer.from_buffer(bundle.read("reports/tokenizer.json"))
         self._tokenizer.enable_truncation(MAX_DESCRIPTION_TOKENS)
-        self._encoder = batching(Graph.load(bundle, "reports/coder", device))
-        self._classifier = Graph.load(bundle, "reports/classifier", device)
-        self.provider = self._classifier.provider
-        self._nothing = np.zeros_like(self._phrases(self._tokenizer.encode("").ids))
+        self._encoder = load_encoder(bundle, "reports/coder")
+        self._classifier = Graph.load(bundle, "reports/classifier")
+        self.provider = self._encoder.provider
+        self._nothing = np.zeros_like(encode(self._encoder, self._tokenizer.encode("").ids)[0])
         labels = bundle.read_json("reports/labels.json")
         self.sites, self.histologies = labels["sites"], labels["histologies"]
         pairs = np.load(io.BytesIO(bundle.read("reports/pairs.npz")))
@@ -45,24 +46,21 @@ class CoderModel:
         self.calibration = Calibration.load(bundle)
 
     def classify(self, request: pb.ClassifyRequest) -> pb.ClassifyResponse:
-        classifications = (self.classification(*self.view_logits(each)) for each in request.descriptions)
+        classifications = [self.classification(*each) for each in self.view_logits(request.descriptions)]
         return pb.ClassifyResponse(model_version=self._version, classifications=classifications)
 
-    def view_logits(self, description: pb.Description) -> tuple[Array, Array]:
-        """The logits of the sites and of the histologies, with a row for each of VIEWS."""
-        nothing = self._nothing
-        if len(description.context) not in (0, nothing.nbytes):
+    def view_logits(self, descriptions: Sequence[pb.Description]) -> list[tuple[Array, Array]]:
+        """For each, the logits of the sites and of the histologies, with a row for each of VIEWS."""
+        if any(len(each.context) not in (0, self._nothing.nbytes) for each in descriptions):
             raise InputError("the context is not from the extractor of this model version")
+        if not descriptions:
+            return []
         with stage("tokenize"):
-            ids = self._tokenizer.encode(description_text(description.site, description.histology)).ids
+            texts = (description_text(each.site, each.histology) for each in descriptions)
+            sequences = [TokenSequence(self._tokenizer.encode(text).ids) for text in texts]
         with stage("inference"):
-            phrases = self._phrases(ids)
-            context = np.frombuffer(description.context, dtype="<f4") if description.context else None
-            views = [(phrases, nothing)] * len(VIEWS)
-            if context is not None:
-                views[:2] = (phrases, context), (nothing, context)
-            sites, histologies = self._classifier(views=np.array(views).reshape(len(VIEWS), -1))
-        return sites, histologies
+            encoded = zip(self._encoder.encode(sequences), descriptions, strict=True)
+            return [self._views(hidden.mean(axis=0), each.context) for hidden, each in encoded]
 
     def classification(self, site_views: Array, histology_views: Array) -> pb.Classification:
         decoded = self.decoder.decode(site_views, histology_views, self.calibration)
@@ -77,8 +75,13 @@ class CoderModel:
             or _contradicts(self.histologies, histology_views[-1], histology),
         )
 
-    def _phrases(self, ids: list[int]) -> Array:
-        return np.asarray(encode(self._encoder, ids).mean(axis=0))
+    def _views(self, phrases: Array, packed_context: bytes) -> tuple[Array, Array]:
+        views = [(phrases, self._nothing)] * len(VIEWS)
+        if packed_context:
+            context = np.frombuffer(packed_context, dtype="<f4")
+            views[:2] = (phrases, context), (self._nothing, context)
+        sites, histologies = self._classifier(views=np.array(views).reshape(len(VIEWS), -1))
+        return sites, histologies
 
 
 def _contradicts(labels: list[dict[str, str]], phrase_logits: Array, chosen: int) -> bool:

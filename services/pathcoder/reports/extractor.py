@@ -11,7 +11,7 @@ from pathcoder.bundle import Bundle
 from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.findings.rows import POINTER, row_name
 from pathcoder.findings.values import Rows, Value
-from pathcoder.graph import Array, Batching, Device, Graph, encode, sigmoid, softmax, unbatched
+from pathcoder.graph import Array, Graph, LoadEncoder, encode, sigmoid, softmax
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.phrase import Span
 from pathcoder.reports.calibration import Calibration
@@ -20,51 +20,76 @@ from pathcoder.reports.mentions import MAX_TUMORS, best_run, group_mentions, nam
 from pathcoder.reports.passages import Window, question_bags
 from pathcoder.reports.questions import CORE_QUESTIONS, MAX_QUESTION_TOKENS, SIDES
 from pathcoder.reports.tokens import ReportTokenizer, Tokens
-from pathcoder.reports.windows import MASKED, TaggedWindow, WindowReader
+from pathcoder.reports.windows import MASKED, Report, TaggedWindow, WindowReader
 from pathcoder.timing import stage
 from pathcoder.v1 import extractor_pb2 as pb
 
 _CORE = len(CORE_QUESTIONS)
 
 
+@dataclass
+class _Case:
+    inquiry: pb.Inquiry
+    # Without its pages' headers and footers.
+    text: str
+    tokens: Tokens
+    # Those of the inquiry's that the reader gives.
+    findings: Sequence[str]
+    extraction: pb.Extraction
+
+
 class ExtractorModel:
-    def __init__(self, bundle: Bundle, device: Device = "cpu", batching: Batching = unbatched) -> None:
+    def __init__(self, bundle: Bundle, load_encoder: LoadEncoder = Graph.load) -> None:
         self._version = bundle.version
         self._tokenizer = Tokenizer.from_buffer(bundle.read("reports/tokenizer.json"))
         frame = self._tokenizer.encode("").ids
         # A report that spells "[SEP]" is still only text.
         self._tokenizer.encode_special_tokens = True
         self._tokenize = ReportTokenizer(self._tokenizer)
-        encoder, self._answerer = (Graph.load(bundle, f"reports/{name}", device) for name in ("encoder", "answerer"))
-        self._encoder, self.provider = batching(encoder), encoder.provider
-        self._windows = WindowReader(bundle, device, self._encoder, frame)
+        self._encoder, self._answerer = load_encoder(bundle, "reports/encoder"), Graph.load(bundle, "reports/answerer")
+        self.provider = self._encoder.provider
+        self._windows = WindowReader(bundle, self._encoder, frame)
         self.calibration = Calibration.load(bundle)
         rows = bundle.read_json("reports/network.json").get("finding_rows", ())
         self._rows = {name: place for place, name in enumerate(rows)}
-        self._reader = Graph.load(bundle, "reports/reader", device) if rows else None
+        self._reader = Graph.load(bundle, "reports/reader") if rows else None
         # Bundles before format 4 have no finding reader, so the built-in one reads their tumours' findings.
         self._stand_in = None if rows else ExtractorModel(Bundle())
         self._vector = lru_cache(maxsize=256)(self._question_vector)
         self._bags = lru_cache(maxsize=64)(self._question_bags)
 
     def extract(self, request: pb.ExtractRequest) -> pb.ExtractResponse:
-        return pb.ExtractResponse(model_version=self._version, extractions=map(self._extract, request.inquiries))
+        return pb.ExtractResponse(model_version=self._version, extractions=self._extract(request.inquiries))
 
-    def _extract(self, inquiry: pb.Inquiry) -> pb.Extraction:
+    def _extract(self, inquiries: Sequence[pb.Inquiry]) -> list[pb.Extraction]:
+        """Each step is done for all before the next begins, which keeps its code and weights in the CPU's caches."""
+        if not inquiries:
+            return []
         with stage("tokenize"):
-            text = without_furniture(inquiry.text)
-            tokens = self._tokenize(text)
-        if not len(tokens.ids):
-            return pb.Extraction(verdict=pb.Verdict(no_diagnosis=1), tumors=[pb.ExtractedTumor()])
-        findings = [name for name in inquiry.findings if name in DECLARATIONS and self._reader]
+            cases = [self._case(each) for each in inquiries]
         with stage("inference"):
-            bags = self._bags((*inquiry.questions, *(DECLARATIONS[name].questions[0] for name in findings)))
-            tagged, unread = self._windows.read(tokens.ids, line_starts(text, tokens.starts), bags)
-            extraction = self._tumors(tagged, _Places(text, tokens, tagged.window), inquiry.questions, findings)
-        extraction.unread_diagnoses |= unread
-        if self._stand_in and DECLARATIONS.keys() & inquiry.findings:
-            _borrow_findings(extraction, self._stand_in._extract(pb.Inquiry(text=text, findings=inquiry.findings)))
-        return extraction
+            readable = [each for each in cases if len(each.tokens.ids)]
+            readings = self._windows.read([self._report(each) for each in readable])
+            for case, (tagged, unread) in zip(readable, readings, strict=True):
+                places = _Places(case.text, case.tokens, tagged.window)
+                case.extraction = self._tumors(tagged, places, case.inquiry.questions, case.findings)
+                case.extraction.unread_diagnoses |= unread
+        if self._stand_in:
+            lacking = [each for each in readable if DECLARATIONS.keys() & each.inquiry.findings]
+            others = self._stand_in._extract([pb.Inquiry(text=c.text, findings=c.inquiry.findings) for c in lacking])
+            for case, other in zip(lacking, others, strict=True):
+                _borrow_findings(case.extraction, other)
+        return [each.extraction for each in cases]
+
+    def _case(self, inquiry: pb.Inquiry) -> _Case:
+        text = without_furniture(inquiry.text)
+        findings = [name for name in inquiry.findings if name in DECLARATIONS] if self._reader else []
+        nothing = pb.Extraction(verdict=pb.Verdict(no_diagnosis=1), tumors=[pb.ExtractedTumor()])
+        return _Case(inquiry, text, self._tokenize(text), findings, nothing)
+
+    def _report(self, case: _Case) -> Report:
+        bags = self._bags((*case.inquiry.questions, *(DECLARATIONS[name].questions[0] for name in case.findings)))
+        return Report(case.tokens.ids, line_starts(case.text, case.tokens.starts), bags)
 
     def _tumors(
         self, tagged: TaggedWindow, places: "_Places", questions: Sequence[str], findings: Sequence[str]

@@ -1,6 +1,8 @@
 """Chains the extractor into the coder. The library, the command line and the gateway all run this."""
 
+import operator
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice
 from typing import Protocol, TypeVar
 
@@ -16,6 +18,8 @@ from pathcoder.v1.gateway_pb2 import AskQuestionRequest, AskQuestionResponse, Co
 FINDINGS = ("laterality", *DECLARATIONS)
 
 _Request = TypeVar("_Request", CodeReportRequest, AskQuestionRequest)
+# Calls the step that needs no model, perhaps in another process.
+Compute = Callable[[Callable[[], list[CodeReportResponse]]], list[CodeReportResponse]]
 
 
 class Extractor(Protocol):
@@ -29,9 +33,10 @@ class Coder(Protocol):
 class ReportCoder:
     """Answers each request in order. A bad one gets an `error` and costs no other."""
 
-    def __init__(self, extractor: Extractor, coder: Coder) -> None:
+    def __init__(self, extractor: Extractor, coder: Coder, compute: Compute = operator.call) -> None:
         self._extractor = extractor
         self._coder = coder
+        self._compute = compute
 
     def code(self, requests: Sequence[CodeReportRequest]) -> list[CodeReportResponse]:
         errors = [_error(_check_report, request) for request in requests]
@@ -43,8 +48,9 @@ class ReportCoder:
 
     def ask(self, requests: Sequence[AskQuestionRequest]) -> list[AskQuestionResponse]:
         errors = [_error(_check_question, request) for request in requests]
+        results = iter(self._ask([each for each, error in zip(requests, errors, strict=True) if not error]))
         return [
-            AskQuestionResponse(id=request.id, error=error) if error else self._ask(request)
+            AskQuestionResponse(id=request.id, error=error) if error else next(results)
             for request, error in zip(requests, errors, strict=True)
         ]
 
@@ -57,23 +63,32 @@ class ReportCoder:
         classified = self._coder.classify(ClassifyRequest(descriptions=descriptions))
         if classified.model_version != extracted.model_version:
             raise UnavailableError("the extractor and the coder run different model versions")
-        classifications = iter(classified.classifications)
-        responses = []
-        for request, extraction in zip(requests, extracted.extractions, strict=True):
-            response = compose(request, extraction, list(islice(classifications, len(extraction.tumors))))
-            response.model_version = extracted.model_version
-            responses.append(response)
+        return self._compute(partial(_composed, requests, extracted, classified))
+
+    def _ask(self, requests: Sequence[AskQuestionRequest]) -> list[AskQuestionResponse]:
+        if not requests:
+            return []
+        inquiries = [Inquiry(text=request.text, questions=[request.question]) for request in requests]
+        extracted = self._extractor.extract(ExtractRequest(inquiries=inquiries))
+        responses = [AskQuestionResponse(id=each.id, model_version=extracted.model_version) for each in requests]
+        for request, extraction, response in zip(requests, extracted.extractions, responses, strict=True):
+            spans = [span for answer in extraction.tumors[0].answers for span in answer.spans]
+            if spans and spans[0].confidence > 0.5:
+                response.answer.CopyFrom(evidence(request.text, spans[0]))
+                response.confidence = round(spans[0].confidence, 4)
         return responses
 
-    def _ask(self, request: AskQuestionRequest) -> AskQuestionResponse:
-        inquiry = Inquiry(text=request.text, questions=[request.question])
-        extracted = self._extractor.extract(ExtractRequest(inquiries=[inquiry]))
-        response = AskQuestionResponse(id=request.id, model_version=extracted.model_version)
-        spans = [span for answer in extracted.extractions[0].tumors[0].answers for span in answer.spans]
-        if spans and spans[0].confidence > 0.5:
-            response.answer.CopyFrom(evidence(request.text, spans[0]))
-            response.confidence = round(spans[0].confidence, 4)
-        return response
+
+def _composed(
+    requests: Sequence[CodeReportRequest], extracted: ExtractResponse, classified: ClassifyResponse
+) -> list[CodeReportResponse]:
+    classifications = iter(classified.classifications)
+    responses = []
+    for request, extraction in zip(requests, extracted.extractions, strict=True):
+        response = compose(request, extraction, list(islice(classifications, len(extraction.tumors))))
+        response.model_version = extracted.model_version
+        responses.append(response)
+    return responses
 
 
 def describe(tumor: ExtractedTumor) -> Description:

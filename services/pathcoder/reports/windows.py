@@ -1,12 +1,13 @@
 """Picks the passages of a report, and has the encoder and the tagger read them."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from pathcoder.bundle import Bundle
-from pathcoder.graph import Array, Device, Encoder, Graph, encode, softmax
+from pathcoder.graph import Array, Encoder, Graph, TokenSequence, softmax
 from pathcoder.reports.passages import (
     LEAST_DIAGNOSIS_TOKENS,
     MOST_DIAGNOSIS_TOKENS,
@@ -46,40 +47,63 @@ class TaggedWindow:
         return self.verdict["tumor"] + self.verdict["doubtful"] > 0.5 or self.mention_logits.max() > 0
 
 
+class Report(NamedTuple):
+    ids: Array
+    line_starts: Array
+    # The tokens of the questions whose answers should be read too. The first row is not looked for.
+    bags: Array
+
+
+class Reading(NamedTuple):
+    # The window that decides.
+    tagged: TaggedWindow
+    unread_diagnoses: bool
+
+
 class WindowReader:
-    def __init__(self, bundle: Bundle, device: Device, encoder: Encoder, frame: Sequence[int]) -> None:
+    def __init__(self, bundle: Bundle, encoder: Encoder, frame: Sequence[int]) -> None:
         """`frame` has the ids of the opener and the separator."""
-        # cuDNN plans a convolution anew for each length of report, which takes a hundred times as long as running it.
-        self._picker = Graph.load(bundle, "reports/picker", "cpu")
-        self._tagger = Graph.load(bundle, "reports/tagger", device)
+        self._picker, self._tagger = Graph.load(bundle, "reports/picker"), Graph.load(bundle, "reports/tagger")
         self._encoder, self._frame = encoder, frame
 
-    def read(self, ids: Array, line_starts: Array, bags: Array) -> tuple[TaggedWindow, bool]:
-        """The window that decides, and whether diagnoses were left out of it.
+    def read(self, reports: Sequence[Report]) -> list[Reading]:
+        """In rounds: the encoder reads every report's first window, then the second of those that want one."""
+        scores = [self._scores(each.ids, each.bags) for each in reports]
+        plans = [self._plan(report, *each) for report, each in zip(reports, scores, strict=True)]
+        wanted, readings = dict(enumerate(map(next, plans))), {}
+        while wanted:
+            encoded = self._encoder.encode([TokenSequence(each.ids, each.line_starts) for each in wanted.values()])
+            for place, hidden in zip(list(wanted), encoded, strict=True):
+                try:
+                    wanted[place] = plans[place].send(self._tagged(wanted.pop(place), hidden))
+                except StopIteration as done:
+                    readings[place] = done.value
+        return [readings[place] for place in range(len(reports))]
 
-        `bags` has the tokens of the questions whose answers should be read too. Its first row is not looked for.
-        """
+    def _plan(
+        self, report: Report, diagnosis_scores: Array, answers: Array
+    ) -> Generator[Window, TaggedWindow, Reading]:
+        """Yields each window that it wants read, and is sent what was made of it."""
 
-        def tagged(chosen: Array) -> TaggedWindow:
-            return self._tagged(Window.of(ids, line_starts, chosen, *self._frame))
+        def window(chosen: Array) -> Window:
+            return Window.of(report.ids, report.line_starts, chosen, *self._frame)
 
-        diagnosis_scores, answers = self._scores(ids, bags)
         read = first_passages(diagnosis_scores, answers, LEAST_DIAGNOSIS_TOKENS)
-        first = tagged(read)
+        first = yield window(read)
         if first.verdict["tumor"] < _PLAIN_TUMOR:
             wider = first_passages(diagnosis_scores, answers, MOST_DIAGNOSIS_TOKENS)
             if (wider & ~read).any():
-                read, first = wider, tagged(wider)
+                read, first = wider, (yield window(wider))
         if first.has_tumor:
-            return first, bool((diagnosis_scores[~read] > _LOOKS_LIKE_DIAGNOSIS).any())
+            return Reading(first, bool((diagnosis_scores[~read] > _LOOKS_LIKE_DIAGNOSIS).any()))
         for _ in range(_MAX_WINDOWS - 1):
             if not (diagnosis_scores[~read] > _MIGHT_BE_DIAGNOSIS).any():
                 break
             chosen = diagnosis_passages(diagnosis_scores, ~read, MOST_DIAGNOSIS_TOKENS)
-            if (later := tagged(chosen)).has_tumor:
-                return later, True
+            if (later := (yield window(chosen))).has_tumor:
+                return Reading(later, True)
             read |= chosen
-        return first, bool((diagnosis_scores[~read] > _MIGHT_BE_DIAGNOSIS).any())
+        return Reading(first, bool((diagnosis_scores[~read] > _MIGHT_BE_DIAGNOSIS).any()))
 
     def _scores(self, ids: Array, bags: Array) -> tuple[Array, Array]:
         """How much each token matters to the diagnosis, and to the questions."""
@@ -92,8 +116,7 @@ class WindowReader:
             answers.append(answer_scores(scores[2:]))
         return np.concatenate(diagnosis_scores), np.concatenate(answers)
 
-    def _tagged(self, window: Window) -> TaggedWindow:
-        hidden = encode(self._encoder, window.ids, window.line_starts)
+    def _tagged(self, window: Window, hidden: Array) -> TaggedWindow:
         # Bundles before format 4 lack the procedure and the last verdict.
         mentions, main, links, verdicts, *procedures = (each[0] for each in self._tagger(hidden=hidden[None]))
         verdict = dict.fromkeys(VERDICTS, 0.0) | dict(zip(VERDICTS, softmax(verdicts).tolist(), strict=False))

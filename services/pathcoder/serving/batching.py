@@ -5,21 +5,22 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import redirect_stdout
-from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import onnxruntime
 
-from pathcoder.graph import Array, Batching, Device, Graph, unbatched
+from pathcoder.bundle import Bundle
+from pathcoder.graph import Array, Device, Graph, TokenSequence
 
 TOKEN_BUDGET = 16_384
+# Sequences are padded to a multiple of this, so that the GPU sees few shapes.
+_BUCKET_TOKENS = 32
+# One batch runs while the next is padded and copied.
+_UNDER_WAY = 2
 
 
 class _Waiting(NamedTuple):
-    # Each of the graph's inputs, with one value a token.
-    inputs: dict[str, Array]
-    length: int
+    sequence: TokenSequence
     hidden: Future[Array]
 
 
@@ -34,35 +35,38 @@ def plan_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
 
 
 class BatchedEncoder:
-    """Called like the graph, with one sequence. Those that arrive during a run make the next batches."""
+    """The sequences that come from any thread during a run make the next batches."""
 
     def __init__(self, graph: Graph, observe_size: Callable[[int], None] | None, budget: int = TOKEN_BUDGET) -> None:
         self._graph, self._observe_size, self._budget = graph, observe_size, budget
-        self.input_names = graph.input_names
+        self.provider = graph.provider
         self._waiting: list[_Waiting] = []
-        self._running = False
-        self._changed = threading.Condition()
+        self._under_way = 0
+        self._changed, self._turn = threading.Condition(), threading.Lock()
 
-    def __call__(self, **inputs: Array) -> list[Array]:
-        mine = _Waiting({name: rows[0] for name, rows in inputs.items()}, inputs["input_ids"].shape[1], Future())
+    def encode(self, sequences: Sequence[TokenSequence]) -> list[Array]:
+        mine = [_Waiting(each, Future()) for each in sequences]
         with self._changed:
-            self._waiting.append(mine)
-            self._changed.wait_for(lambda: mine.hidden.done() or not self._running)
-            taken = []
-            if not mine.hidden.done():
-                taken, self._waiting, self._running = self._waiting, [], True
-        if taken:
-            for places in plan_batches([each.length for each in taken], self._budget):
-                self._run([taken[place] for place in places])
-            with self._changed:
-                self._running = False
-                self._changed.notify_all()
-        return [mine.hidden.result()[None]]
+            queue = self._waiting
+            queue += mine
+            self._changed.wait_for(lambda: queue is not self._waiting or self._under_way < _UNDER_WAY)
+            # Unless another caller has taken the queue, this one runs it.
+            if leads := queue is self._waiting:
+                self._waiting, self._under_way = [], self._under_way + 1
+        if leads:
+            try:
+                lengths = [-(-len(each.sequence.ids) // _BUCKET_TOKENS) * _BUCKET_TOKENS for each in queue]
+                for places in plan_batches(lengths, self._budget):
+                    self._run([queue[place] for place in places], lengths[places[-1]])
+            finally:
+                with self._changed:
+                    self._under_way -= 1
+                    self._changed.notify_all()
+        return [each.hidden.result() for each in mine]
 
-    def _run(self, batch: list[_Waiting]) -> None:
+    def _run(self, batch: list[_Waiting], length: int) -> None:
         try:
-            inputs = {name: _padded([each.inputs[name] for each in batch]) for name in self.input_names}
-            hidden = self._graph(**inputs)[0]
+            hidden = self._graph.encode_padded([each.sequence for each in batch], length, self._turn)
         except Exception as error:
             for each in batch:
                 each.hidden.set_exception(error)
@@ -70,23 +74,14 @@ class BatchedEncoder:
         if self._observe_size:
             self._observe_size(len(batch))
         for each, vectors in zip(batch, hidden, strict=True):
-            each.hidden.set_result(vectors[: each.length].copy())
+            each.hidden.set_result(vectors[: len(each.sequence.ids)])
 
 
-def _padded(rows: Sequence[Array]) -> Array:
-    """Filled up with zeros, which in the attention mask hide the filling."""
-    padded = np.zeros((len(rows), max(map(len, rows))), dtype=rows[0].dtype)
-    for target, row in zip(padded, rows, strict=True):
-        target[: len(row)] = row
-    return padded
-
-
-def prepare(device: Device, observe_size: Callable[[int], None] | None = None) -> Batching:
-    """Make a device ready, and say how encoders are best run on it."""
-    if device == "cpu":
-        return unbatched
-    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+def load_batched(
+    bundle: Bundle, name: str, device: Device = "cuda", observe_size: Callable[[int], None] | None = None
+) -> BatchedEncoder:
+    if device == "cuda" and "CUDAExecutionProvider" in onnxruntime.get_available_providers():
         # Finds the CUDA and cuDNN that pip installed. It prints its complaints, and standard output is for results.
         with redirect_stdout(sys.stderr):
             onnxruntime.preload_dlls()
-    return partial(BatchedEncoder, observe_size=observe_size)
+    return BatchedEncoder(Graph.load(bundle, name, device), observe_size)

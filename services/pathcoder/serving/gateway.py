@@ -10,9 +10,11 @@ from pathcoder.errors import InputError
 from pathcoder.serving.admission import Admission
 from pathcoder.serving.cache import ResultCache
 from pathcoder.serving.call import BULK, UNARY, Call
+from pathcoder.serving.crew import Crew, service_processes
 from pathcoder.serving.guard import Guard
 from pathcoder.serving.handlers import Handler, stream_handler, unary_handler
 from pathcoder.serving.http_listener import HttpListener
+from pathcoder.serving.machine import usable_cores
 from pathcoder.serving.models import MODELS
 from pathcoder.serving.replicas import Backend
 from pathcoder.serving.runner import TaskRunner
@@ -43,7 +45,9 @@ class GatewayService:
         if not settings.no_cache:
             seconds = settings.cache_seconds
             cache = ResultCache(RedisStore(settings.redis, seconds) if settings.redis else MemoryStore(seconds))
-        self._runners = [TaskRunner(task, self._backends, cache, self.admission) for task in TASKS]
+        # Its helpers screen the reports and put their answers together, which leaves this process to the transports.
+        crew = Crew(service_processes(settings.workers or usable_cores()) - 1, threads=2, own=0)
+        self._runners = [TaskRunner(task, self._backends, cache, self.admission, crew) for task in TASKS]
         if not any(runner.is_offered for runner in self._runners):
             raise InputError("the gateway needs both --extractor and --coder, or --aspirate")
         self._health_lock = threading.Lock()

@@ -1,74 +1,96 @@
-"""Runs the flows on models in this process, one input a core."""
+"""Runs the flows on this machine, a batch a core."""
 
-import os
+import math
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, Generic
+from functools import partial
+from typing import Generic
 
-from pathcoder.bundle import Bundle
-from pathcoder.serving.models import LoadedModel, ModelKind, ModelRequest, ModelResponse, Models
+from pathcoder.serving.crew import Crew
+from pathcoder.serving.local_models import LocalModels
+from pathcoder.serving.machine import usable_bytes, usable_cores
 from pathcoder.serving.tasks import Request, Response, Task
 
-if TYPE_CHECKING:
-    from pathcoder.graph import Device
-
-# A GPU's batches are made of the sequences that wait for it together, so it needs many callers.
-_GPU_WORKERS = 32
-
-
-def default_workers(device: "Device") -> int:
-    if device == "cuda":
-        return _GPU_WORKERS
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# A batch is closed once it has this many requests, or this many characters.
+_BATCH_SIZE, _BATCH_CHARS = 16, 100_000
+# Twice what a helper takes, so that half of the memory is left.
+_BYTES_PER_PROCESS = 400 << 20
 
 
-class LocalEngine(Models):
-    """Loads each model when it is first needed."""
-
-    def __init__(self, bundle: Bundle, device: "Device", workers: int | None) -> None:
-        self._bundle, self._device = bundle, device
-        self._workers = workers or default_workers(device)
+class LocalEngine:
+    def __init__(self, models: LocalModels, workers: int | None = None) -> None:
+        self._models, self._workers = models, workers or models.default_workers()
         self._pool = ThreadPoolExecutor(self._workers, "pathcoder")
-        self._loading = threading.Lock()
-        self._models: dict[ModelKind[Any, Any], LoadedModel[Any, Any]] = {}
+        processes = int(max(min(self._workers, usable_cores(), usable_bytes() / _BYTES_PER_PROCESS), 1))
+        if models.shares_encoders and processes > 1:
+            # Feeding the GPU is work enough for this process.
+            self._crew = Crew(processes, math.ceil(self._workers / processes), 0, models.encode)
+        else:
+            threads = math.ceil(self._workers / processes)
+            self._crew = Crew(processes - 1, threads, own=threads)
 
     def call(self, task: Task[Request, Response], request: Request) -> Response:
-        # Outside the flow, so that a model that cannot be loaded is not taken for a fault of this request.
-        for kind in task.models:
-            self._model(kind)
-        return task.run(task.flow(self), [request])[0]
-
-    def run(self, kind: ModelKind[ModelRequest, ModelResponse], request: ModelRequest) -> ModelResponse:
-        return self._model(kind).compute(request)
+        return self._answer(task, [request])[0]
 
     def open(self, task: Task[Request, Response]) -> "_LocalStream[Request, Response]":
-        # Spare requests keep the other cores busy while the oldest one, perhaps a long report, is awaited.
-        return _LocalStream(lambda request: self._pool.submit(self.call, task, request), window=8 * self._workers)
+        return _LocalStream(partial(self._answer, task), self._pool, self._workers)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+        self._crew.close()
 
-    def _model(self, kind: ModelKind[ModelRequest, ModelResponse]) -> LoadedModel[ModelRequest, ModelResponse]:
-        with self._loading:
-            if kind not in self._models:
-                self._models[kind] = kind.load(self._bundle, self._device)
-            return self._models[kind]
+    def _answer(self, task: Task[Request, Response], requests: Sequence[Request]) -> list[Response]:
+        # Outside the flow, so that a model that cannot be loaded is not taken for a fault of these requests.
+        for kind in task.models:
+            self._models.load(kind)
+        return task.run(lambda some: self._crew.run(partial(self._models.answer, task.unary, some)), requests)
 
 
 class _LocalStream(Generic[Request, Response]):
-    def __init__(self, submit: Callable[[Request], Future[Response]], window: int) -> None:
-        self.window = window
-        self._submit: Callable[[Request], Future[Response]] = submit
-        self._running: deque[Future[Response]] = deque()
+    """A worker that comes free takes its share of the requests that wait, so none waits for company."""
+
+    def __init__(
+        self, answer: Callable[[Sequence[Request]], list[Response]], pool: ThreadPoolExecutor, workers: int
+    ) -> None:
+        # Spare requests keep the other cores busy while the oldest one, perhaps a long report, is awaited.
+        self.window = 3 * _BATCH_SIZE * workers
+        self._answer: Callable[[Sequence[Request]], list[Response]] = answer
+        self._pool, self._workers = pool, workers
+        self._lock = threading.Lock()
+        self._waiting: deque[tuple[Request, Future[Response]]] = deque()
+        self._unanswered: deque[Future[Response]] = deque()
 
     def send(self, request: Request) -> None:
-        self._running.append(self._submit(request))
+        self._unanswered.append(Future())
+        self._waiting.append((request, self._unanswered[-1]))
+        self._pool.submit(self._answer_some).add_done_callback(self._drop_if_cancelled)
 
     def receive(self) -> Response:
-        return self._running.popleft().result()
+        return self._unanswered.popleft().result()
 
     def close(self) -> None:
-        for future in self._running:
-            future.cancel()
+        with self._lock:
+            while self._waiting:
+                self._waiting.pop()[1].cancel()
+
+    def _drop_if_cancelled(self, turn: Future[None]) -> None:
+        """The client was closed, so nothing that waits will be answered."""
+        if turn.cancelled():
+            self.close()
+
+    def _answer_some(self) -> None:
+        batch, characters = [], 0
+        with self._lock:
+            share = min(math.ceil(len(self._waiting) / (2 * self._workers)), _BATCH_SIZE)
+            while len(batch) < share and characters < _BATCH_CHARS:
+                batch.append(self._waiting.popleft())
+                characters += len(batch[-1][0].text)
+        try:
+            responses = self._answer([request for request, _ in batch]) if batch else []
+            for (_, future), response in zip(batch, responses, strict=True):
+                future.set_result(response)
+        except Exception as error:
+            for _, future in batch:
+                future.set_exception(error)

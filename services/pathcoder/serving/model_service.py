@@ -1,6 +1,7 @@
 """A model behind gRPC. The extractor, the coder and the aspirate service are all this."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,9 +14,10 @@ from pathcoder.limits import MAX_TEXT_BYTES
 from pathcoder.serving import metrics
 from pathcoder.serving.admission import Admission
 from pathcoder.serving.call import BULK, UNARY, Call
+from pathcoder.serving.crew import Crew, service_processes
 from pathcoder.serving.guard import Guard
 from pathcoder.serving.handlers import Handler, unary_handler
-from pathcoder.serving.local import default_workers
+from pathcoder.serving.local_models import LocalModels
 from pathcoder.serving.logs import fields
 from pathcoder.serving.models import ModelKind, ModelRequest, ModelResponse
 from pathcoder.serving.scheduler import Scheduler, Work
@@ -37,11 +39,17 @@ class ModelService(Generic[ModelRequest, ModelResponse]):
         limits = {UNARY: settings.queue_size, BULK: settings.queue_size}
         self.admission = Admission(limits, _RECEIVERS, settings.idle_seconds)
         bundle = Bundle(settings.models)
-        self._model = kind.load(bundle, settings.device, metrics.GPU_BATCH_SIZE.observe)
-        self._model.compute(kind.warm_up)
-        self._scheduler = Scheduler(settings.workers or default_workers(settings.device))
+        self._models = LocalModels.on(settings.device, bundle, metrics.GPU_BATCH_SIZE.observe)
+        model = self._models.load(kind)
+        model.compute(kind.warm_up)
+        workers = settings.workers or self._models.default_workers()
+        processes = service_processes(workers)
+        threads = math.ceil(workers / processes)
+        self._crew = Crew(processes - 1, threads, threads, self._models.encode)
+        # Helpers take the memory of one of the longest reports.
+        self._scheduler = Scheduler(workers, longest_at_once=2 if processes == 1 else 1)
         timing.observers.append(lambda stage, seconds: metrics.STAGE_SECONDS.labels(stage).observe(seconds))
-        about = {"version": bundle.version, "provider": self._model.provider, "precision": bundle.precision}
+        about = {"version": bundle.version, "provider": model.provider, "precision": bundle.precision}
         metrics.MODEL.labels(**about).set(1)
         _log.info("loaded and warmed up the model", extra=fields(**about))
 
@@ -57,29 +65,33 @@ class ModelService(Generic[ModelRequest, ModelResponse]):
         yield
 
     def _answer(self, serialized: bytes, call: Call) -> ModelResponse:
-        """Each item is computed alone, so its answer never depends on its neighbours."""
         request = parse(self._kind.request_type, serialized)
         count = len(self._kind.inputs(request))
         if count > MAX_ITEMS:
             raise InputError(f"a call may have {MAX_ITEMS} items at most")
         if not count:
-            return self._model.compute(request)
+            return self._models.run(self._kind, request)
         metrics.BATCH_SIZE.observe(count)
-        works = [Work(partial(self._model.compute, single), single.ByteSize()) for single in self._singles(request)]
-        if any(work.size > _MAX_ITEM_BYTES for work in works):
-            raise InputError(f"an item is too long; the limit is {MAX_TEXT_BYTES:,} bytes for one report")
+        works = [
+            Work(partial(self._crew.run, partial(self._models.run_named, self._kind.name, turn)), turn.ByteSize())
+            for turn in self._turns(request)
+        ]
         response, *others = self._scheduler.run(works, call)
         for other in others:
             self._kind.outputs(response).extend(self._kind.outputs(other))
         return response
 
-    def _singles(self, request: ModelRequest) -> Iterator[ModelRequest]:
-        """A request for each item, with the same options."""
+    def _turns(self, request: ModelRequest) -> Iterator[ModelRequest]:
+        """A request for each worker's turn, with the same options."""
         items = list(self._kind.inputs(request))
         del self._kind.inputs(request)[:]
         request.DiscardUnknownFields()
         options = request.SerializeToString()
-        for item in items:
-            single = parse(self._kind.request_type, options)
-            self._kind.inputs(single).append(item)
-            yield single
+        sizes = [len(options) + (len(each.encode()) if isinstance(each, str) else each.ByteSize()) for each in items]
+        if max(sizes) > _MAX_ITEM_BYTES:
+            raise InputError(f"an item is too long; the limit is {MAX_TEXT_BYTES:,} bytes for one report")
+        step = self._kind.turn_size if max(sizes) * self._kind.turn_size <= _MAX_ITEM_BYTES else 1
+        for start in range(0, len(items), step):
+            turn = parse(self._kind.request_type, options)
+            self._kind.inputs(turn).extend(items[start : start + step])
+            yield turn

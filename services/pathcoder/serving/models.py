@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 from google.protobuf.descriptor import FileDescriptor
 
 from pathcoder.bundle import Bundle
-from pathcoder.errors import BundleError
 from pathcoder.v1 import aspirate_pb2, coder_pb2, extractor_pb2
 from pathcoder.v1.aspirate_pb2 import ScoreRequest, ScoreResponse
 from pathcoder.v1.coder_pb2 import ClassifyRequest, ClassifyResponse, Description
 from pathcoder.v1.extractor_pb2 import ExtractRequest, ExtractResponse, Inquiry
 
 if TYPE_CHECKING:
-    from pathcoder.graph import Batching, Device
+    from pathcoder.graph import LoadEncoder
 
 ModelRequest = TypeVar("ModelRequest", bound=ExtractRequest | ClassifyRequest | ScoreRequest)
 ModelResponse = TypeVar("ModelResponse", bound=ExtractResponse | ClassifyResponse | ScoreResponse)
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,9 @@ class ModelKind(Generic[ModelRequest, ModelResponse]):
     inputs: Callable[[ModelRequest], MutableSequence[Any]]
     outputs: Callable[[ModelResponse], MutableSequence[Any]]
     warm_up: ModelRequest
-    build: Callable[[Bundle, "Device", "Batching"], LoadedModel[ModelRequest, ModelResponse]]
+    build: Callable[[Bundle, "LoadEncoder"], LoadedModel[ModelRequest, ModelResponse]]
+    # How many items a service's worker takes at a time: about as much work as one report.
+    turn_size: int = 1
 
     @property
     def service(self) -> str:
@@ -52,34 +54,25 @@ class ModelKind(Generic[ModelRequest, ModelResponse]):
         (service,) = self.proto.services_by_name.values()
         return str(service.methods[0].name)
 
-    def load(
-        self, bundle: Bundle, device: "Device", observe_batch: Callable[[int], None] | None = None
-    ) -> LoadedModel[ModelRequest, ModelResponse]:
-        if not bundle.has(self.part):
-            raise BundleError(f"the bundle {bundle.folder} has no {self.part} models")
-        from pathcoder.serving.batching import prepare
 
-        return self.build(bundle, device, prepare(device, observe_batch))
-
-
-def _extractor(bundle: Bundle, device: "Device", batching: "Batching") -> LoadedModel[ExtractRequest, ExtractResponse]:
+def _extractor(bundle: Bundle, load_encoder: "LoadEncoder") -> LoadedModel[ExtractRequest, ExtractResponse]:
     from pathcoder.reports.extractor import ExtractorModel
 
-    model = ExtractorModel(bundle, device, batching)
+    model = ExtractorModel(bundle, load_encoder)
     return LoadedModel(model.extract, model.provider)
 
 
-def _coder(bundle: Bundle, device: "Device", batching: "Batching") -> LoadedModel[ClassifyRequest, ClassifyResponse]:
+def _coder(bundle: Bundle, load_encoder: "LoadEncoder") -> LoadedModel[ClassifyRequest, ClassifyResponse]:
     from pathcoder.reports.coder import CoderModel
 
-    model = CoderModel(bundle, device, batching)
+    model = CoderModel(bundle, load_encoder)
     return LoadedModel(model.classify, model.provider)
 
 
-def _aspirate(bundle: Bundle, device: "Device", batching: "Batching") -> LoadedModel[ScoreRequest, ScoreResponse]:
+def _aspirate(bundle: Bundle, load_encoder: "LoadEncoder") -> LoadedModel[ScoreRequest, ScoreResponse]:
     from pathcoder.marrow.model import AspirateModel
 
-    model = AspirateModel(bundle, device, batching)
+    model = AspirateModel(bundle, load_encoder)
     return LoadedModel(model.Score, model.provider)
 
 
@@ -104,6 +97,7 @@ CODER: ModelKind[ClassifyRequest, ClassifyResponse] = ModelKind(
     outputs=lambda response: response.classifications,
     warm_up=ClassifyRequest(descriptions=[Description(site="colon", histology="adenocarcinoma")]),
     build=_coder,
+    turn_size=8,
 )
 ASPIRATE: ModelKind[ScoreRequest, ScoreResponse] = ModelKind(
     name="aspirate",
@@ -123,6 +117,10 @@ class Models(Protocol):
     """Runs any of the models, in this process or on its service. A subclass can stand for each of them in a flow."""
 
     def run(self, kind: ModelKind[ModelRequest, ModelResponse], request: ModelRequest) -> ModelResponse: ...
+
+    def compute(self, job: Callable[[], Result]) -> Result:
+        """A flow's own heavy work, which may be pickled."""
+        return job()
 
     def extract(self, request: ExtractRequest) -> ExtractResponse:
         return self.run(EXTRACTOR, request)

@@ -17,8 +17,9 @@ from pathcoder.errors import InputError, UnavailableError
 from pathcoder.serving import metrics
 from pathcoder.serving.call import Call
 from pathcoder.serving.channels import Dialer, from_rpc
+from pathcoder.serving.crew import Crew
 from pathcoder.serving.logs import fields
-from pathcoder.serving.models import ModelKind, ModelRequest, ModelResponse, Models
+from pathcoder.serving.models import ModelKind, ModelRequest, ModelResponse, Models, Result
 from pathcoder.serving.settings import address
 
 LOOKUP_SECONDS = 2.0
@@ -168,6 +169,10 @@ class RemoteModels(Models):
     backends: Mapping[str, Backend[Any, Any]]
     version: str
     call: Call
+    crew: Crew
+
+    def compute(self, job: Callable[[], Result]) -> Result:
+        return self.crew.run(job)
 
     def run(self, kind: ModelKind[ModelRequest, ModelResponse], request: ModelRequest) -> ModelResponse:
         backend: Backend[ModelRequest, ModelResponse] = self.backends[kind.name]

@@ -12,6 +12,7 @@ from pathcoder.serving import metrics
 from pathcoder.serving.admission import WORKING_BYTES, Admission
 from pathcoder.serving.cache import ResultCache, key_of
 from pathcoder.serving.call import BULK, UNARY, Call
+from pathcoder.serving.crew import Crew
 from pathcoder.serving.deduplication import Deduplicator
 from pathcoder.serving.payloads import MAX_REPORTS, Part, parts_of, size_of
 from pathcoder.serving.replicas import Backend, RemoteModels, agreed_version
@@ -35,14 +36,16 @@ class TaskRunner(Generic[Request, Response]):
         backends: Mapping[str, Backend[Any, Any]],
         cache: ResultCache | None,
         admission: Admission,
+        crew: Crew,
     ) -> None:
         self.task, self._backends, self._cache, self._admission = task, backends, cache, admission
+        self._crew = crew
         self.is_offered = all(kind.name in backends for kind in task.models)
         # A unary call never waits for a result that is queued as bulk work.
         self._deduplicators = {UNARY: Deduplicator(), BULK: Deduplicator()}
         metrics.declare_task(task.unary)
         # Imports the flow now, and not during the first call.
-        task.flow(RemoteModels(backends, "", Call(UNARY, {})))
+        task.flow(RemoteModels(backends, "", Call(UNARY, {}), crew))
 
     def is_ready(self) -> bool:
         try:
@@ -128,7 +131,7 @@ class TaskRunner(Generic[Request, Response]):
         def compute(led: list[str]) -> dict[str, Response]:
             found = self._cache.get(self.task, {key: distinct[key] for key in led}) if self._cache else {}
             if missing := [key for key in led if key not in found]:
-                flow = self.task.flow(RemoteModels(self._backends, version, call))
+                flow = self.task.flow(RemoteModels(self._backends, version, call, self._crew))
                 computed = dict(zip(missing, self.task.run(flow, [distinct[key] for key in missing]), strict=True))
                 if self._cache:
                     self._cache.put(distinct, computed)

@@ -18,8 +18,6 @@ from pathcoder.timing import stage
 _Result = TypeVar("_Result")
 # While both lanes wait, bulk work gets one turn in this many.
 _BULK_EVERY = 5
-# A model takes up to 300 times a text's size in memory, so two of the longest reports are computed at once, at most.
-_COMPUTING_BYTES = MAX_TEXT_BYTES * 5 // 4
 _ALLOWANCE_BYTES = 16 << 10
 
 
@@ -42,11 +40,12 @@ class _Item(NamedTuple):
 class Scheduler:
     """The queue is bounded by admission, which lets only so many calls wait here."""
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int, longest_at_once: int = 2) -> None:
+        """A model takes up to 300 times a text's size in memory, so few of the longest reports are computed at once."""
         self._lanes: dict[str, list[_Item]] = {UNARY: [], BULK: []}
         self._changed = threading.Condition()
         self._arrivals, self._serials, self._contests = itertools.count(), itertools.count(), itertools.count(1)
-        self._computing = ByteBudget("computing", _COMPUTING_BYTES, _ALLOWANCE_BYTES)
+        self._computing = ByteBudget("computing", int((longest_at_once - 0.75) * MAX_TEXT_BYTES), _ALLOWANCE_BYTES)
         self._queue_seconds = metrics.STAGE_SECONDS.labels("queue")
         metrics.QUEUED.set_function(lambda: sum(map(len, self._lanes.values())))
         for _ in range(workers):

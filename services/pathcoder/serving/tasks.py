@@ -52,7 +52,7 @@ class Task(Generic[Request, Response]):
 def _code(models: Models) -> Flow[pb.CodeReportRequest, pb.CodeReportResponse]:
     from pathcoder.reports.flow import ReportCoder
 
-    return ReportCoder(models, models).code
+    return ReportCoder(models, models, models.compute).code
 
 
 def _ask(models: Models) -> Flow[pb.AskQuestionRequest, pb.AskQuestionResponse]:

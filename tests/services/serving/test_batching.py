@@ -7,15 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import pathcoder
 from pathcoder.bundle import Bundle, seal
-from pathcoder.graph import Graph, encode
-from pathcoder.marrow.model import AspirateModel
-from pathcoder.reports.coder import CoderModel
-from pathcoder.reports.extractor import ExtractorModel
-from pathcoder.serving.batching import BatchedEncoder, plan_batches
-from pathcoder.v1.aspirate_pb2 import ScoreRequest
-from pathcoder.v1.coder_pb2 import ClassifyRequest
-from pathcoder.v1.extractor_pb2 import ExtractRequest
+from pathcoder.graph import Graph, TokenSequence, encode
+from pathcoder.serving import crew, local
+from pathcoder.serving.batching import BatchedEncoder, load_batched, plan_batches
+from pathcoder.serving.local import LocalEngine
+from pathcoder.serving.local_models import LocalModels
 from pathcoder_export.marrow import export_marrow, restore_marrow
 from pathcoder_export.reports import export_reports, restore_reports
 from scripts.processes import wait_until
@@ -43,25 +41,25 @@ def fp16_bundle(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def fp16_encoder(fp16_bundle):
-    return Graph.load(fp16_bundle, "reports/coder")
+    return Graph.load(fp16_bundle, "reports/encoder")
 
 
 def test_sequences_that_wait_together_run_together_and_padding_changes_nothing(fp16_encoder):
-    sequences = [range(100 + length, 100 + 2 * length) for length in (30, 4, 17, 9, 60, 5, 22, 11)]
+    sequences = [TokenSequence(np.arange(100, 100 + size), np.arange(size) % 2) for size in (30, 4, 17, 9, 60, 5, 33)]
     sizes = []
 
     def observe(size):
-        # Holds the first run until all the others wait.
+        # Holds the first two runs until all the others wait.
         sizes.append(size)
-        wait_until(lambda: len(sizes) > 1 or size + len(batched._waiting) == len(sequences))
+        wait_until(lambda: len(sizes) > 2 or sum(sizes) + len(batched._waiting) == len(sequences))
 
-    batched = BatchedEncoder(fp16_encoder, observe, budget=100)
+    batched = BatchedEncoder(fp16_encoder, observe, budget=130)
     with ThreadPoolExecutor(len(sequences)) as pool:
-        together = list(pool.map(partial(encode, batched), sequences))
+        together = list(pool.map(lambda each: batched.encode([each])[0], sequences))
 
     assert sum(sizes) == len(sequences) and max(sizes) > 1
-    for vectors, sequence in zip(together, sequences, strict=True):
-        np.testing.assert_allclose(vectors, encode(fp16_encoder, sequence), atol=0.02)
+    for vectors, alone in zip(together, fp16_encoder.encode(sequences), strict=True):
+        np.testing.assert_allclose(vectors, alone, atol=0.02)
 
 
 def test_a_failed_run_reaches_its_caller_and_the_next_one_works(fp16_encoder):
@@ -71,39 +69,25 @@ def test_a_failed_run_reaches_its_caller_and_the_next_one_works(fp16_encoder):
     assert len(encode(batched, [100, 101])) == 2
 
 
-def test_every_input_that_a_graph_has_for_each_token_is_passed_on():
-    class Sum:
-        input_names = ("input_ids", "attention_mask", "line_starts")
-
-        def __call__(self, input_ids, attention_mask, line_starts):
-            return [input_ids + 10 * attention_mask + 100 * line_starts]
-
-    def observe(size):
-        sizes.append(size)
-        wait_until(lambda: len(sizes) > 1 or size + len(batched._waiting) == 3)
-
-    def run(length):
-        ids = np.arange(length)[None]
-        return batched(input_ids=ids, attention_mask=np.ones_like(ids), line_starts=ids % 2)[0][0].tolist()
-
-    batched, sizes = BatchedEncoder(Sum(), observe), []
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(run, (3, 1, 2))) == [[10, 111, 12], [10], [10, 111]]
-
-
-@pytest.mark.parametrize(
-    ("model", "method", "request_"),
-    [
-        (ExtractorModel, ExtractorModel.extract, ExtractRequest(inquiries=[{"text": "Colon: adenocarcinoma."}])),
-        (CoderModel, CoderModel.classify, ClassifyRequest(descriptions=[{"site": "colon", "histology": "adenoma"}])),
-        (AspirateModel, AspirateModel.Score, ScoreRequest(texts=["Blasts: 1%."])),
-    ],
-    ids=["extractor", "coder", "aspirate"],
-)
-def test_every_model_runs_its_encoder_through_the_batcher(model, method, request_, fp16_bundle):
+def test_helpers_feed_one_process_that_runs_every_encoder_in_batches(fp16_bundle, root, monkeypatch):
+    monkeypatch.setattr(local, "usable_cores", lambda: 2)
+    monkeypatch.setattr(crew, "_CROWDED_SECONDS", 0)
+    reports, synopses = (list(pathcoder.read(root / f"examples/{name}.jsonl")) * 4 for name in ("reports", "synopses"))
     sizes = []
-    batched = model(fp16_bundle, "cpu", partial(BatchedEncoder, observe_size=sizes.append))
-    sizes.clear()
+    engine = LocalEngine(LocalModels(fp16_bundle, partial(load_batched, device="cpu", observe_size=sizes.append)), 2)
 
-    assert method(batched, request_) == method(model(fp16_bundle), request_)
-    assert sizes
+    def answers(client):
+        coded, labelled = list(client.code_many(reports)), list(client.label_many(synopses))
+        codes = [[tumor.histology.candidates[0].code for tumor in each.tumors] for each in coded]
+        labels = [{label.name for label in each.labels} for each in labelled]
+        return codes, labels, [each.confidence for each in coded]
+
+    with pathcoder.Client(engine) as batched, pathcoder.load(fp16_bundle.folder, workers=1) as plain:
+        answers(batched)
+        wait_until(lambda: len(engine._crew._free) == 2)
+        monkeypatch.setattr(engine._crew, "_run_here", None)
+        sizes.clear()
+        given, wanted = answers(batched), answers(plain)
+
+    assert given[:2] == wanted[:2] and given[2] == pytest.approx(wanted[2], abs=0.01)
+    assert max(sizes) > 1 and sum(sizes) >= 2 * len(reports) + len(synopses)

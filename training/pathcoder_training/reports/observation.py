@@ -9,7 +9,7 @@ from pathcoder.reports.answer import compose
 from pathcoder.reports.coder import CoderModel
 from pathcoder.reports.extractor import ExtractorModel
 from pathcoder.reports.flow import FINDINGS, describe
-from pathcoder.serving.local import default_workers
+from pathcoder.serving.machine import usable_cores
 from pathcoder.v1.extractor_pb2 import Extraction, ExtractRequest, Inquiry
 from pathcoder.v1.gateway_pb2 import CodeReportRequest, CodeReportResponse
 from pathcoder_training.reports.agreement import Case
@@ -32,7 +32,7 @@ def observe(extractor: ExtractorModel, coder: CoderModel, cases: Iterable[Case])
     def observation(case: Case) -> Observation:
         request = ExtractRequest(inquiries=[Inquiry(text=case.text, findings=FINDINGS)])
         (extraction,) = extractor.extract(request).extractions
-        return Observation(case, extraction, [coder.view_logits(describe(each)) for each in extraction.tumors])
+        return Observation(case, extraction, coder.view_logits([describe(each) for each in extraction.tumors]))
 
-    with ThreadPoolExecutor(default_workers("cpu")) as pool:
+    with ThreadPoolExecutor(usable_cores()) as pool:
         return list(pool.map(observation, cases))
