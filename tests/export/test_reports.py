@@ -39,7 +39,6 @@ pretraining = { steps = 3, batch_size = 2 }
 picker = { steps = 5, batch_size = 4 }
 reading = { steps = 12, batch_size = 4 }
 narrowed_width = 48
-narrowed_heads = 1
 recovery = { steps = 4, batch_size = 4 }
 """
 
@@ -127,7 +126,7 @@ def test_a_new_model_is_served_and_passes_nothing_before_it_is_calibrated(work):
 def test_a_bundle_gives_its_checkpoint_back(work):
     trained, restored = Checkpoint.load(work / "run"), restore_reports(Bundle(work / "bundle"))
     assert restored.history == trained.history
-    assert (restored.network.encoder.feed_forward_width, restored.network.encoder.head_count) == (48, 1)
+    assert restored.network.encoder.feed_forward_width == 48
     for (name, one), other in zip(trained.network.named_parameters(), restored.network.parameters(), strict=True):
         assert (one - other).norm() <= 0.02 * one.norm(), name
 
@@ -187,7 +186,7 @@ def test_the_shipped_bundle_becomes_an_fp16_bundle_with_the_same_answers(tmp_pat
 
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_bundle_of_an_earlier_format_is_served_restored_and_exported(tmp_path, version):
-    """The bundles in formats/ are tiny ones that each format's own release wrote."""
+    """The bundles in formats/ are tiny ones that each format's own release wrote. Format 3's has fewer heads."""
     shutil.unpack_archive(Path(__file__).parent / f"formats/{version}.tar.xz", tmp_path / "earlier")
     wanted = json.loads((tmp_path / "earlier/answer.json").read_text())
     run("export", tmp_path / "earlier", "--output", tmp_path / "present")

@@ -24,22 +24,7 @@ def test_narrowing_merges_neurons_that_do_the_same_work(encoder):
         layer.intermediate.dense.weight[32:] = layer.intermediate.dense.weight[:32]
     unseen = torch.randint(50, (1, 30))
     before = encoder(unseen, None)
-    narrow(encoder, torch.randint(50, (40, 30)), width=32, heads=0)
+    narrow(encoder, torch.randint(50, (40, 30)), width=32)
     assert (encoder(unseen, None) - before).norm() < 0.01 * before.norm()
     Encoder.from_description(encoder.description()).load_state_dict(encoder.state_dict())
     assert encoder.feed_forward_width == 32
-
-
-@torch.no_grad()
-def test_narrowing_merges_heads_that_do_the_same_work(encoder):
-    for layer in encoder.layers:
-        for projection in layer.attention.self.children():
-            for parameter in projection.parameters():
-                parameter[8:] = parameter[:8]
-    unseen = torch.randint(50, (1, 30))
-    before = encoder(unseen, None)
-    narrow(encoder, torch.randint(50, (40, 30)), width=0, heads=1)
-    rebuilt = Encoder.from_description(encoder.description()).eval()
-    rebuilt.load_state_dict(encoder.state_dict())
-    assert (rebuilt(unseen, None) - before).norm() < 0.01 * before.norm()
-    assert (rebuilt.head_count, rebuilt.feed_forward_width) == (1, 64)

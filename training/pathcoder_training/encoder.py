@@ -16,7 +16,7 @@ from pathcoder.errors import InputError
 
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
-# In the config of a narrowed encoder. Its own count of heads must stay, since a head's size follows from that.
+# In the config of an encoder that 0.3.0 left fewer heads. A head's size follows from the count that it began with.
 _KEPT_HEADS = "kept_attention_heads"
 # In the config of an encoder that is told which tokens begin a line.
 SEES_LINES = "sees_lines"
@@ -61,11 +61,12 @@ class Encoder(nn.Module):
     def from_description(cls, description: Mapping[str, Any]) -> "Encoder":
         """An encoder of the described shape, ready for `load_weights`."""
         encoder = cls(AutoModel.from_config(AutoConfig.for_model(**description), dtype=torch.float32))  # type: ignore[no-untyped-call]
-        if _KEPT_HEADS in description:
-            inner = encoder.width // description["num_attention_heads"] * description[_KEPT_HEADS]
-            encoder.keep_heads([torch.arange(inner)] * len(encoder.layers))
-            for layer in encoder.layers:
-                layer.attention.output.dense = nn.Linear(inner, encoder.width)
+        for layer in encoder.layers if _KEPT_HEADS in description else ():
+            attention = layer.attention.self
+            attention.num_attention_heads = description[_KEPT_HEADS]
+            attention.all_head_size = inner = attention.num_attention_heads * attention.attention_head_size
+            attention.query, attention.key, attention.value = (nn.Linear(encoder.width, inner) for _ in range(3))
+            layer.attention.output.dense = nn.Linear(inner, encoder.width)
         return encoder
 
     @property
@@ -81,21 +82,6 @@ class Encoder(nn.Module):
     @property
     def feed_forward_width(self) -> int:
         return int(self.layers[0].intermediate.dense.out_features) if self.layers else 0
-
-    @property
-    def head_count(self) -> int:
-        config = self.transformer.config
-        return int(getattr(config, _KEPT_HEADS, config.num_attention_heads)) if self.layers else 0
-
-    def keep_heads(self, places: Sequence[Tensor]) -> None:
-        """Keep whole heads of each layer, given as places among its queries. The layer that merges them is left."""
-        for layer, kept in zip(self.layers, places, strict=True):
-            attention = layer.attention.self
-            for projection in (attention.query, attention.key, attention.value):
-                keep_outputs(projection, kept)
-            attention.all_head_size = len(kept)
-            attention.num_attention_heads = len(kept) // attention.attention_head_size
-        setattr(self.transformer.config, _KEPT_HEADS, attention.num_attention_heads)
 
     def freeze_lower_half(self) -> None:
         """Tuning then takes less time and forgets less."""
@@ -154,11 +140,6 @@ def _attended(*projections: Tensor) -> Tensor:
 def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     # Written out, since torch's own checks every score for a row that is wholly masked.
     return (query * query.shape[-1] ** -0.5 @ key.transpose(1, 2)).softmax(dim=-1) @ value
-
-
-def keep_outputs(layer: nn.Linear, places: Tensor) -> None:
-    layer.weight, layer.bias = nn.Parameter(layer.weight[places].detach()), nn.Parameter(layer.bias[places].detach())
-    layer.out_features = len(places)
 
 
 def pretrained_tokenizer(base: str) -> Tokenizer:

@@ -35,9 +35,8 @@ class Config:
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
     reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))
-    # The neurons that each layer then keeps (0 for no narrowing), its heads (0 for all), and the training after that.
+    # The neurons that each layer then keeps (0 for no narrowing), and the training after that.
     narrowed_width: int = 768
-    narrowed_heads: int = 0
     recovery: Schedule = field(default_factory=lambda: Schedule(5000, 20, 1.5e-4, weight_decay=0.05))
 
     @classmethod

@@ -73,8 +73,7 @@ class Trainer:
     def narrow(self, dev: Sequence[Example] = ()) -> None:
         """Makes the encoder quicker to run, and trains it back to its accuracy."""
         config, network, tokenizer = self._config, self._checkpoint.network, self._checkpoint.tokenizer
-        width, heads = config.narrowed_width, config.narrowed_heads
-        if not width or not (width < network.encoder.feed_forward_width or 0 < heads < network.encoder.head_count):
+        if not 0 < config.narrowed_width < network.encoder.feed_forward_width:
             return
         rng = random.Random(config.seed)
         real = score_reports(network.picker.eval(), tokenizer, rng.choices(self._real, k=_NARROWING_REPORTS))
@@ -82,7 +81,7 @@ class Trainer:
         samples += [self._mixer.invented(rng) for _ in range(3 * _NARROWING_REPORTS)]
         sequences = [torch.tensor(tokenizer.encode(each.text).ids[:MAX_WINDOW_TOKENS]) for each in samples]
         teacher = copy.deepcopy(network).eval().to(best_device())
-        narrow(network.encoder, sequences, width, heads)
+        narrow(network.encoder, sequences, config.narrowed_width)
         # The coder was not narrowed, so it has nothing to recover.
         network.coder.requires_grad_(False)
         self._train_reading("recovery", config.recovery, dev, teacher)
