@@ -59,7 +59,7 @@ def ready_seconds(rounds: int) -> float:
 def megabytes(services: Service) -> float:
     """Resident, with the supervisor's. A page that they share counts for each."""
     supervisor = psutil.Process(services.process.pid)
-    return sum(each.memory_info().rss for each in (supervisor, *supervisor.children(recursive=True))) / 1e6
+    return sum(each.memory_info().rss for each in (supervisor, *supervisor.children())) / 1e6
 
 
 def tenfold_cost(client: Client, records: Sequence[Record], rounds: int) -> float:

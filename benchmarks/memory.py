@@ -8,14 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from http.client import HTTPConnection
-from itertools import repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
 import click
 import grpc
+import psutil
 
-from benchmarks.workload import conclude
+import pathcoder
+from benchmarks.timing import drain
+from benchmarks.workload import conclude, endless_reports
 from benchmarks.wrappers import hl7_message
 from pathcoder.limits import MAX_JSON_CONTAINERS, MAX_JSON_VALUES, MAX_TEXT_BYTES
 from pathcoder.v1.gateway_pb2 import CodeReportRequest, Payload
@@ -28,8 +31,10 @@ Load = Callable[[Service, float], None]
 
 
 def megabytes(service: Service, measure: str) -> float:
-    status = Path(f"/proc/{service.process.pid}/status").read_text()
-    return int(re.findall(rf"{measure}:\s*(\d+) kB", status)[0]) * 1024 / 1e6
+    """With its helpers'. A page that they share counts for each."""
+    ids = [service.process.pid, *(each.pid for each in psutil.Process(service.process.pid).children())]
+    status = "".join(Path(f"/proc/{each}/status").read_text() for each in ids)
+    return sum(map(int, re.findall(rf"{measure}:\s*(\d+) kB", status))) * 1024 / 1e6
 
 
 def punctuation(number: int) -> bytes:
@@ -98,7 +103,7 @@ def _channel(address: str) -> grpc.Channel:
 
 @click.command(help=__doc__)
 @click.option("--seconds", default=20.0, show_default=True, help="The length of each load.")
-@click.option("--workers", default=16, show_default=True, help="The extractor's, as on a machine with so many cores.")
+@click.option("--workers", default=16, show_default=True, help="As on a machine with so many cores.")
 def main(seconds: float, workers: int) -> None:
     full = f"{_STREAMS} unread streams and {_CALLS} calls, each with 15 MB of"
     loads: dict[str, Load] = {
@@ -116,9 +121,12 @@ def main(seconds: float, workers: int) -> None:
         with (
             Service("extractor", "--workers", workers) as extractor,
             Service("coder") as coder,
-            gateway(extractor=[extractor], coder=[coder]) as front,
+            gateway("--workers", workers, extractor=[extractor], coder=[coder]) as front,
         ):
-            load(front.ready(), seconds)
+            with pathcoder.connect(front.ready().address) as client:
+                # Helpers start during this.
+                drain(client.code_many(islice(endless_reports(()), 300)))
+            load(front, seconds)
             services = {"gateway": front, "extractor": extractor, "coder": coder}
             for service in services.values():
                 wait_until(partial(_is_quiet, service))

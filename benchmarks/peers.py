@@ -38,7 +38,7 @@ _ORDERS, _SYNOPSIS_TOKENS = 5, 150
 class MtCnn:
     """NCI's MT-CNN: 1,500 words of 300 dimensions, and 300 filters each of widths 3, 4 and 5.
 
-    Its three methods give the same logits, each more quickly than the last.
+    `tuned` and `unpadded` give the same logits as `published`, more quickly.
     """
 
     def __init__(self) -> None:
@@ -51,6 +51,11 @@ class MtCnn:
 
     def published(self, texts: Sequence[str]) -> Tensor:
         return torch.cat([self._plain(ids) for ids in _word_ids(texts).split(_BATCH)])  # type: ignore[no-untyped-call]
+
+    def one_by_one(self, texts: Sequence[str]) -> Tensor:
+        """The published layers, given one report at a time and no padding but what the widest filter needs."""
+        rows = (ids[None, : max(int(ids.count_nonzero()), *_FILTER_WIDTHS)] for ids in _word_ids(texts))
+        return torch.cat([self._plain(each) for each in rows])
 
     def tuned(self, texts: Sequence[str]) -> Tensor:
         """In the memory layout that torch's CPU convolution prefers."""

@@ -10,15 +10,17 @@ import torch
 
 from benchmarks import peers
 from benchmarks.timing import drain, seconds
-from benchmarks.workload import spread
+from benchmarks.workload import mostly_benign, spread
 from pathcoder import Client, Record
 from pathcoder.serving.machine import usable_cores
 from pathcoder_training.encoder import pretrained_tokenizer
 
 MT_CNN, MT_CNN_TUNED, MT_CNN_UNPADDED = "MT-CNN as published", "MT-CNN tuned", "MT-CNN tuned, without padding"
+MT_CNN_SINGLE = "MT-CNN one report at a time"
 CABERTNET, CABERTNET_INT8 = "caBERTnet in torch", "caBERTnet on ONNX Runtime int8"
 LOCAL, LOCAL_ALL = "pathcoder in process, laterality only", "pathcoder in process, all findings"
 GATEWAY, GATEWAY_ALL = "pathcoder through the gateway, laterality only", "pathcoder through the gateway, all findings"
+FEED = "pathcoder through the gateway, all findings, on a feed of 85% short benign reports"
 ASPIRATE_BERT = "the aspirate paper's BERT-base, five orders"
 ASPIRATE, ASPIRATE_FIVE = "pathcoder through the gateway, default orders", "pathcoder through the gateway, five orders"
 
@@ -48,6 +50,7 @@ class Contest:
         quick: dict[str, Contender] = {
             MT_CNN: cnn.published,
             GATEWAY: partial(_code, self._gateway, ["laterality"]),
+            MT_CNN_SINGLE: cnn.one_by_one,
             LOCAL: partial(_code, self._local, ["laterality"]),
             MT_CNN_TUNED: cnn.tuned,
             GATEWAY_ALL: partial(_code, self._gateway, []),
@@ -61,6 +64,9 @@ class Contest:
         # A report's length decides its cost, so these few are timed together and not one a round.
         few = spread(records, max(len(records) // self._rounds // _BERT_SHARE, 1))
         return _median_rates(quick, records, self._rounds) | _median_rates(slow, few, 1)
+
+    def feed(self, records: Sequence[Record]) -> float:
+        return _median_rates({FEED: partial(_code, self._gateway, [])}, mostly_benign(records), self._rounds)[FEED]
 
     def synopses(self, records: Sequence[Record]) -> dict[str, float]:
         ours: dict[str, Contender] = {

@@ -11,10 +11,12 @@ import click
 from pathcoder import Record, read
 from pathcoder.marrow.synopsis import Synopsis
 from pathcoder_training.marrow.generator import generate_one
+from pathcoder_training.reports.written import cases
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 # Of the twelve in the aspirate paper's synopses.
 _LEAST_FIELDS = 9
+_BENIGN_SHARE, _LONGEST_BENIGN = 0.85, 1500
 
 report_files = click.argument("files", nargs=-1, type=click.Path(exists=True))
 
@@ -29,6 +31,14 @@ def endless_reports(files: Sequence[str]) -> Iterator[Record]:
 
     # Unlike a generator, this can be shared between threads.
     return map(report, itertools.count())
+
+
+def mostly_benign(records: Sequence[Record]) -> list[Record]:
+    """As many reports, as in a lab's feed: 85% are the corpus's short benign ones, and the rest are of `records`."""
+    benign = [each.text for each in cases() if each.verdict == "benign" and len(each.text) <= _LONGEST_BENIGN]
+    texts = Random(0).choices(benign, k=int(_BENIGN_SHARE * len(records)))
+    short = [Record(str(number), f"{text}\nCopy {number}.") for number, text in enumerate(texts)]
+    return short + spread(records, len(records) - len(short))
 
 
 def endless_synopses() -> Iterator[Record]:

@@ -15,6 +15,13 @@ def test_the_quicker_forms_of_mt_cnn_give_the_same_logits():
             torch.testing.assert_close(quicker(texts), cnn.published(texts), atol=1e-4, rtol=0)
 
 
+def test_mt_cnn_takes_reports_one_by_one_through_the_same_layers():
+    cnn, full = MtCnn(), " ".join(map(str, range(1500)))
+    logits = cnn.one_by_one([full, "two words"])
+    assert len(logits) == 2
+    torch.testing.assert_close(logits[:1], cnn.published([full]), atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize(("pieces", "count"), [(0, 1), (380, 1), (381, 2), (508, 2), (509, 3)])
 def test_windows_step_by_128_and_reach_the_end(pieces, count):
     tokenizer = Tokenizer.from_buffer(Bundle().read("reports/tokenizer.json"))
