@@ -57,7 +57,8 @@ def export_reports(
     for name, axes in _AXES.items():
         if module := getattr(network, name):
             inputs = [sample[name] for sample in samples]
-            differences[name] = export_graph(module, inputs, axes, _OUTPUTS[name], folder / f"{name}.onnx", precision)
+            # Only the encoders run on a GPU. On the CPUs that feed it, these take twice as long in fp16.
+            differences[name] = export_graph(module, inputs, axes, _OUTPUTS[name], folder / f"{name}.onnx", "int8")
     checkpoint.save_without_weights(folder)
     (folder / "calibration.json").write_text(json.dumps(asdict(calibration or Calibration()), indent=1))
     (folder / "MODEL_CARD.md").write_text(model_card(checkpoint, differences), encoding="utf-8")
