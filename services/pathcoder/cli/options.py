@@ -21,7 +21,7 @@ models = click.option(
 device = click.option(
     "--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True, help="cuda needs an fp16 bundle."
 )
-workers = click.option("--workers", type=click.IntRange(1), help="Inputs computed at once.  [default: one a core]")
+workers = click.option("--workers", type=click.IntRange(1), help="Batches computed at once.  [default: one a core]")
 database = click.option(
     "--db",
     type=click.Path(dir_okay=False, path_type=Path),

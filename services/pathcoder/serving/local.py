@@ -81,7 +81,8 @@ class _LocalStream(Generic[Request, Response]):
             self.close()
 
     def _answer_some(self) -> None:
-        batch, characters = [], 0
+        batch: list[tuple[Request, Future[Response]]] = []
+        characters = 0
         with self._lock:
             share = min(math.ceil(len(self._waiting) / (2 * self._workers)), _BATCH_SIZE)
             while len(batch) < share and characters < _BATCH_CHARS:

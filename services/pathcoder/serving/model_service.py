@@ -72,7 +72,7 @@ class ModelService(Generic[ModelRequest, ModelResponse]):
         if not count:
             return self._models.run(self._kind, request)
         metrics.BATCH_SIZE.observe(count)
-        works = [
+        works: list[Work[ModelResponse]] = [
             Work(partial(self._crew.run, partial(self._models.run_named, self._kind.name, turn)), turn.ByteSize())
             for turn in self._turns(request)
         ]
