@@ -31,10 +31,13 @@ Load = Callable[[Service, float], None]
 
 
 def megabytes(service: Service, measure: str) -> float:
-    """With its helpers'. A page that they share counts for each."""
-    ids = [service.process.pid, *(each.pid for each in psutil.Process(service.process.pid).children())]
-    status = "".join(Path(f"/proc/{each}/status").read_text() for each in ids)
-    return sum(map(int, re.findall(rf"{measure}:\s*(\d+) kB", status))) * 1024 / 1e6
+    """With its helpers', less the libraries that they share with it."""
+
+    def of(process: int, name: str) -> float:
+        return int(re.findall(rf"{name}:\s*(\d+) kB", Path(f"/proc/{process}/status").read_text())[0]) * 1024 / 1e6
+
+    helpers = [each.pid for each in psutil.Process(service.process.pid).children()]
+    return of(service.process.pid, measure) + sum(of(each, measure) - of(each, "RssFile") for each in helpers)
 
 
 def punctuation(number: int) -> bytes:

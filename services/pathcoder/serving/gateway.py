@@ -46,7 +46,7 @@ class GatewayService:
             seconds = settings.cache_seconds
             cache = ResultCache(RedisStore(settings.redis, seconds) if settings.redis else MemoryStore(seconds))
         # Its helpers screen the reports and put their answers together, which leaves this process to the transports.
-        crew = Crew(service_processes(settings.workers or usable_cores()) - 1, threads=2, own=0)
+        crew = Crew(service_processes(settings.workers or usable_cores()) // 2, threads=3, own=0)
         self._runners = [TaskRunner(task, self._backends, cache, self.admission, crew) for task in TASKS]
         if not any(runner.is_offered for runner in self._runners):
             raise InputError("the gateway needs both --extractor and --coder, or --aspirate")
