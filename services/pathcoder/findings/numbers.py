@@ -1,5 +1,6 @@
-"""The ways in which a report writes whole numbers, lengths and percentages."""
+"""The ways in which a report writes whole numbers, lengths, percentages, shares and ratios."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +12,18 @@ class Mention(NamedTuple):
     start: int
     end: int
     value: str
+
+
+class Amount(NamedTuple):
+    """A number, a range, or a bound, which has 0 or infinity at its open end."""
+
+    start: int
+    end: int
+    low: float
+    high: float
+    # Whether it says by itself that it is in percent.
+    is_percent: bool = False
+    is_bound: bool = False
 
 
 _ONES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
@@ -61,6 +74,30 @@ _PERCENTAGE = re.compile(
 _SIGN_IN_HEADING = re.compile(r"(?:%\)|percent|index)[^\d]{0,50}$", re.IGNORECASE)
 _HEADING_CHARS = 70
 
+_FIGURE = r"(?:\d{1,3}(?:[.,\u00b7]\d{1,3})?(?!\d)|(?<![\w.])\.\d{1,3})"
+_SPELT = (
+    rf"\b(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_ONES)}))?|(?:one |a )?hundred|{'|'.join(NUMBER_WORDS)})\b"
+    rf"(?: point (?:{'|'.join(_ONES)})| and a half)?"
+)
+_LIMIT = (
+    r"(?:(?:(?P<under><=?|\u2264|\b(?:(?:less|fewer|not? more) than|under|below|up ?to))"
+    r"|(?P<over>(?<![-=])>=?|\u2265|\b(?:(?:more|greater) than|over|above|at least|exceed(?:s|ing)?|in excess of)))"
+    r"(?: or equal to)? {0,2})?"
+)
+_SIGN = r" {0,2}(?:%|\uff05|per ?cent\b|pct\b)"
+_UP_TO = r" ?(?:[-\u2013\u2014~]|to) ?"
+_SHARE = re.compile(
+    rf"{_LIMIT}(?<!\d)(?<!\d[.,/])(?P<low>{_FIGURE}|{_SPELT}|\b(?:nil|none)\b)"
+    rf"(?:(?:{_SIGN})?{_UP_TO}(?P<high>{_FIGURE}|{_SPELT}))?"
+    rf"(?:(?P<sign>{_SIGN})|(?: ?/ ?| (?:out of|of|per|in) )(?P<total>[1-9]\d?[05]0)(?![\d/%]))?",
+    re.IGNORECASE,
+)
+_RATIO = re.compile(
+    rf"{_LIMIT}(?<![\w.,])(?P<low>{_FIGURE}|{_SPELT})(?:(?: ?: ?1)?{_UP_TO}(?P<high>{_FIGURE})(?= ?: ?\d))?"
+    rf"(?:(?: ?[:/] ?|[ -]to[ -])(?P<divisor>{_FIGURE}|{_SPELT})|-(?P<top>{_FIGURE}))?(?![.,]?\d|{_SIGN})",
+    re.IGNORECASE,
+)
+
 
 def whole_numbers(text: str, start: int, end: int) -> Iterator[Mention]:
     """In digits or in words. The first plus of "3+4" or "3+2+1" stands for the sum."""
@@ -92,6 +129,38 @@ def percentages(text: str, start: int, end: int) -> Iterator[Mention]:
             yield Mention(
                 *match.span(), spelled((_decimal(match["low"]) + _decimal(match["high"] or match["low"])) / 2)
             )
+
+
+def shares(text: str) -> Iterator[Amount]:
+    """All that may be a share of a whole, with or without a sign: 45%, 03, 0.45, forty-five, 10-15, <5, 160/500."""
+    for match in _SHARE.finditer(text):
+        scale = 100 / int(match["total"] or 100)
+        low, high = (_number(each) * scale for each in (match["low"], match["high"] or match["low"]))
+        yield _amount(match, low, high, bool(match["sign"] or match["total"]))
+
+
+def ratios(text: str, start: int, end: int) -> Iterator[Amount]:
+    """As quotients: 3:1, 1 to 2, 2-4:1, or a bare 2.5."""
+    for match in _RATIO.finditer(text, start, end):
+        if divisor := _number(match["divisor"] or "1"):
+            high = match["high"] or match["top"] or match["low"]
+            yield _amount(match, _number(match["low"]) / divisor, _number(high) / divisor, False)
+
+
+def _amount(match: re.Match[str], low: float, high: float, is_percent: bool) -> Amount:
+    if match["under"]:
+        return Amount(*match.span(), 0, high, is_percent, True)
+    if match["over"]:
+        return Amount(*match.span(), low, math.inf, is_percent, True)
+    return Amount(*match.span(), min(low, high), max(low, high), is_percent)
+
+
+def _number(written: str) -> float:
+    if not written[0].isalpha():
+        return _decimal(written.replace("\u00b7", "."))
+    whole, _, tenths = written.casefold().replace("and a half", "point five").partition(" point ")
+    units = 100 if "hundred" in whole else sum(_WORD_VALUES.get(word, 0) for word in re.split("[ -]", whole))
+    return units + _WORD_VALUES.get(tenths, 0) / 10
 
 
 def spelled(number: float) -> str:

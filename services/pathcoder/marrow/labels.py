@@ -14,6 +14,7 @@ PCN = "plasma cell neoplasm"
 NORMAL = "normal"
 INADEQUATE = "inadequate"
 IRON_DEFICIENCY = "iron deficiency"
+OTHER = "other abnormality"
 
 NEOPLASMS = frozenset({ACUTE, ALL, AML, APL, CML, LPD, MDS, MPN, PCN, "mastocytosis", "metastatic"})
 DESCRIPTIONS = frozenset(
@@ -27,7 +28,7 @@ DESCRIPTIONS = frozenset(
         "hypocellular",
     }
 )
-STANDARD = tuple(sorted(NEOPLASMS | DESCRIPTIONS | {NORMAL, INADEQUATE, IRON_DEFICIENCY}))
+STANDARD = tuple(sorted(NEOPLASMS | DESCRIPTIONS | {NORMAL, INADEQUATE, IRON_DEFICIENCY, OTHER}))
 
 IMPLIES = {APL: AML, ALL: LPD, CML: MPN}
 

@@ -25,6 +25,8 @@ class ScoringSettings:
     # In tokens, the special ones included.
     window: int
     threshold: float = 0.5
+    # Whether it was trained on texts in which each count has its meaning beside it.
+    reads_counts: bool = False
 
 
 class Scorer(ABC):
@@ -45,7 +47,10 @@ class Scorer(ABC):
         with stage("inference"):
             outputs = iter(list(self._run([window for each in windows for window in each])))
         response = ScoreResponse(
-            model_version=self.version, labels=self.settings.labels, threshold=self.settings.threshold
+            model_version=self.version,
+            labels=self.settings.labels,
+            threshold=self.settings.threshold,
+            reads_counts=self.settings.reads_counts,
         )
         for each in windows:
             logits, embeddings = zip(*(next(outputs) for _ in each), strict=True)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from importlib.resources import files
 from random import Random
 
+from pathcoder.marrow.counts.meaning import rewordings
+from pathcoder.marrow.counts.reader import read_differential
 from pathcoder.marrow.noise import noise_spans
 from pathcoder.phrase import Span
 
@@ -40,10 +42,15 @@ class Field:
 
 
 class Synopsis:
-    """Cleaning blanks text out instead of deleting it, so offsets are those of the caller's own text."""
+    """Cleaning blanks text out instead of deleting it, so offsets are those of the caller's own text.
 
-    def __init__(self, text: str) -> None:
+    With `reads_counts`, each count is rendered with its meaning. Only a model that was trained so can use that.
+    """
+
+    def __init__(self, text: str, reads_counts: bool = False) -> None:
         self._text = _cleaned(text)
+        self.differential = read_differential(self._text)
+        self._rewordings = rewordings(self._text, self.differential) if reads_counts else []
         headings = _headings(self._text)
         ends = [*(start for start, _ in headings), len(text)]
         self._opening = Field("", (0, ends[0]))
@@ -77,15 +84,28 @@ class Synopsis:
     def words(self) -> list[Span]:
         """Where each word of the descriptions stands."""
         fields = (self._opening, *self.fields)
-        return sorted(word.span() for field in fields for word in _WORD.finditer(self._text, *field.description))
+        words = [word.span() for field in fields for word in _WORD.finditer(self._text, *field.description)]
+        # A count with its meaning is one word, and a reference range is none.
+        kept = [
+            word for word in words if not any(word[0] < end and start < word[1] for (start, end), _ in self._rewordings)
+        ]
+        return sorted(kept + [span for span, text in self._rewordings if text.strip()])
 
     def _written(self, field: Field, without: Span | None = None) -> str:
-        start, end = field.description
-        if without and start <= without[0] < end:
-            description = _tidy(f"{self._text[start : without[0]]} {self._text[without[1] : end]}")
-        else:
-            description = _tidy(self._text[start:end])
+        description = _tidy("".join(text for _, text in self._pieces(field, without)))
         return f"{field.name}: {description}." if field.name else description and f"{description}."
+
+    def _pieces(self, field: Field, without: Span | None = None) -> Iterator[tuple[int, str]]:
+        """The description's stretches as the model reads them, each with its start in the caller's text."""
+        start, end = field.description
+        changes = [each for each in self._rewordings if start <= each[0][0] and each[0][1] <= end]
+        if without and start <= without[0] < end:
+            changes = [each for each in changes if each[0][1] <= without[0] or without[1] <= each[0][0]]
+            changes = sorted([*changes, (without, " ")])
+        for (first, after), text in changes:
+            yield from ((start, self._text[start:first]), (first, text))
+            start = after
+        yield start, self._text[start:end]
 
 
 def _tidy(text: str) -> str:

@@ -139,7 +139,14 @@ class LabelSynopsisRequest(_message.Message):
     def __init__(self, id: _Optional[str] = ..., text: _Optional[str] = ..., order_count: _Optional[int] = ..., explain: _Optional[bool] = ..., embed: _Optional[bool] = ..., payload: _Optional[_Union[Payload, _Mapping]] = ...) -> None: ...
 
 class LabelSynopsisResponse(_message.Message):
-    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error", "similar_cases", "origin", "text", "possible_labels")
+    __slots__ = ("id", "model_version", "needs_review", "review_reasons", "labels", "embedding", "error", "similar_cases", "origin", "text", "counts", "possible_labels")
+    class CountsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Count
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Count, _Mapping]] = ...) -> None: ...
     ID_FIELD_NUMBER: _ClassVar[int]
     MODEL_VERSION_FIELD_NUMBER: _ClassVar[int]
     NEEDS_REVIEW_FIELD_NUMBER: _ClassVar[int]
@@ -150,6 +157,7 @@ class LabelSynopsisResponse(_message.Message):
     SIMILAR_CASES_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
     POSSIBLE_LABELS_FIELD_NUMBER: _ClassVar[int]
     id: str
     model_version: str
@@ -161,8 +169,17 @@ class LabelSynopsisResponse(_message.Message):
     similar_cases: _containers.RepeatedCompositeFieldContainer[SimilarCase]
     origin: Origin
     text: str
+    counts: _containers.MessageMap[str, Count]
     possible_labels: _containers.RepeatedCompositeFieldContainer[Label]
-    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., similar_cases: _Optional[_Iterable[_Union[SimilarCase, _Mapping]]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ..., possible_labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+    def __init__(self, id: _Optional[str] = ..., model_version: _Optional[str] = ..., needs_review: _Optional[bool] = ..., review_reasons: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ..., embedding: _Optional[_Iterable[float]] = ..., error: _Optional[_Union[_common_pb2.Error, _Mapping]] = ..., similar_cases: _Optional[_Iterable[_Union[SimilarCase, _Mapping]]] = ..., origin: _Optional[_Union[Origin, _Mapping]] = ..., text: _Optional[str] = ..., counts: _Optional[_Mapping[str, Count]] = ..., possible_labels: _Optional[_Iterable[_Union[Label, _Mapping]]] = ...) -> None: ...
+
+class Count(_message.Message):
+    __slots__ = ("value", "evidence")
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    value: str
+    evidence: _common_pb2.Evidence
+    def __init__(self, value: _Optional[str] = ..., evidence: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ...) -> None: ...
 
 class SimilarCase(_message.Message):
     __slots__ = ("id", "similarity", "labels")
@@ -175,14 +192,16 @@ class SimilarCase(_message.Message):
     def __init__(self, id: _Optional[str] = ..., similarity: _Optional[float] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Label(_message.Message):
-    __slots__ = ("name", "probability", "influences")
+    __slots__ = ("name", "probability", "influences", "evidence")
     NAME_FIELD_NUMBER: _ClassVar[int]
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     INFLUENCES_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     name: str
     probability: float
     influences: _containers.RepeatedCompositeFieldContainer[Influence]
-    def __init__(self, name: _Optional[str] = ..., probability: _Optional[float] = ..., influences: _Optional[_Iterable[_Union[Influence, _Mapping]]] = ...) -> None: ...
+    evidence: _common_pb2.Evidence
+    def __init__(self, name: _Optional[str] = ..., probability: _Optional[float] = ..., influences: _Optional[_Iterable[_Union[Influence, _Mapping]]] = ..., evidence: _Optional[_Union[_common_pb2.Evidence, _Mapping]] = ...) -> None: ...
 
 class Influence(_message.Message):
     __slots__ = ("word", "score")

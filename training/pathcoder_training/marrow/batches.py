@@ -84,7 +84,7 @@ class Batches:
         return case, self._known_to_cases
 
     def _tokens(self, case: Case, random: Random) -> list[int]:
-        synopsis = Synopsis(case.text)
+        synopsis = Synopsis(case.text, self._settings.reads_counts)
         ids: list[int] = self._tokenizer.encode(
             synopsis.render(random.sample(synopsis.fields, len(synopsis.fields)))
         ).ids

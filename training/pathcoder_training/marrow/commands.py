@@ -1,4 +1,4 @@
-"""The marrow model's commands. Those that start from a bundle's weights are in `pathcoder_export.marrow_commands`."""
+"""The marrow model's commands. Those that start from a bundle's weights are in `pathcoder.cli.training`."""
 
 import json
 from dataclasses import asdict
@@ -9,7 +9,7 @@ import click
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
-from pathcoder.marrow.flow import DEFAULT_ORDERS, MAX_ORDERS
+from pathcoder.marrow.flow import MAX_ORDERS
 from pathcoder.marrow.model import AspirateModel
 from pathcoder_training.marrow import active, simulation
 from pathcoder_training.marrow.case import distinct
@@ -17,62 +17,30 @@ from pathcoder_training.marrow.case_files import (
     DEVELOPMENT_CASES,
     append_cases,
     read_cases,
-    read_other_texts,
     read_pool,
     write_sheet,
 )
-from pathcoder_training.marrow.recipes import Tuning, train_default
+from pathcoder_training.marrow.recipes import Tuning
 from pathcoder_training.marrow.report import render_report
 from pathcoder_training.marrow.scores import Scores, predict, score
-from pathcoder_training.options import COUNT, FILE, FOLDER, NEW_FILE, POSITIVE, models_option, seed_option, show
-from pathcoder_training.settings import Schedule
-
-
-@click.command("marrow-default")
-@click.option("--base", required=True, help="A BERT-family model name or folder.")
-@click.option("--output", type=FOLDER, required=True, help="The checkpoint folder to write.")
-@click.option("--layers", type=COUNT, default=4, show_default=True)
-@click.option("--steps", type=COUNT, default=4000, show_default=True)
-@click.option("--minutes", type=POSITIVE, help="End sooner if this much time has passed.")
-@click.option("--batch-size", type=COUNT, default=128, show_default=True)
-@click.option("--learning-rate", type=POSITIVE, default=2e-4, show_default=True)
-@click.option("--workers", type=click.IntRange(min=0), default=0, help="Processes that make batches.")
-@click.option("--other-texts", type=FILE, multiple=True, help="JSON Lines of reports that are not about marrow.")
-@seed_option
-def default(
-    base: str,
-    output: Path,
-    layers: int,
-    steps: int,
-    minutes: float | None,
-    batch_size: int,
-    learning_rate: float,
-    workers: int,
-    other_texts: tuple[Path, ...],
-    seed: int,
-) -> None:
-    """Train the default marrow model on generated and model-written text."""
-    schedule = Schedule(steps, batch_size, learning_rate, minutes, checkpoint_steps=-(-steps // 8), workers=workers)
-    model = train_default(base, layers, schedule, read_other_texts(other_texts), seed)
-    model.save(output)
-    show(model.history[-1])
+from pathcoder_training.options import COUNT, FILE, NEW_FILE, models_option, seed_option, show
 
 
 @click.command("marrow")
 @click.argument("files", type=FILE, nargs=-1)
 @models_option
 @click.option("--report", type=NEW_FILE, help="Write an HTML report to this file.")
-@click.option("--orders", type=click.IntRange(1, MAX_ORDERS), default=DEFAULT_ORDERS, show_default=True)
+@click.option("--orders", type=click.IntRange(1, MAX_ORDERS), help="As for `pathcoder aspirate`.")
 @click.option("--knockout-cases", type=COUNT, default=10, show_default=True, help="Cases per label for the top words.")
 def evaluate(
-    files: tuple[Path, ...], models: Path | None, report: Path | None, orders: int, knockout_cases: int
+    files: tuple[Path, ...], models: Path | None, report: Path | None, orders: int | None, knockout_cases: int
 ) -> None:
     """Score the marrow model on labelled FILES, or on the built-in development cases."""
     if report and not report.parent.is_dir():
         raise InputError(f"there is no folder {report.parent} for the report")
     cases = read_cases(files or [DEVELOPMENT_CASES])
     model = AspirateModel(Bundle(models))
-    responses = predict(model, cases, orders, embed=bool(report))
+    responses = predict(model, cases, orders or 0, embed=bool(report))
     summary = Scores(cases, responses).summary()
     summary["micro_f1_one_order"] = score(model, cases, 1).summary()["micro_f1"]
     show({"cases": len(cases), **summary})
@@ -163,5 +131,5 @@ def simulate(
             click.echo(json.dumps({"repeat": repeat + 1, **asdict(played)}))
 
 
-TRAIN_COMMANDS = (default, propose, accept)
+TRAIN_COMMANDS = (propose, accept)
 EVALUATE_COMMANDS = (evaluate, simulate)

@@ -12,15 +12,18 @@ from random import Random
 
 from pathcoder.marrow import labels
 from pathcoder_training.marrow.case import Case
+from pathcoder_training.marrow.differentials import Differential, may_stand_for
 from pathcoder_training.marrow.grammar import WORD, Forbidden, Grammar, Template, parse
 from pathcoder_training.marrow.profiles import BANK, NOTHING, Profile, read_layout, read_profiles, read_table
 
 OTHER_TEXT_SHARE = 0.04
 NARRATIVE_SHARE = 0.2
-SYNOPSIS_SHARE = 0.5
+SYNOPSIS_SHARE = 0.4
+FULL_REPORT_SHARE = 0.25
 _VARIANT_SHARES = {"british": 0.3, "shorthand": 0.08, "other_spellings": 0.06}
 _DIFFERENTIAL = "differential"
 _BEFORE_THE_MARROW = ("clinical", "peripheral")
+_CROWDING = frozenset({labels.ACUTE, labels.AML, labels.ALL})
 _ATTEMPTS = 8
 _NEEDLESS_ARTICLE = re.compile(r"(?<=\bno )an? ")
 
@@ -39,7 +42,8 @@ def generate_one(random: Random) -> Case:
     if random.random() < NARRATIVE_SHARE:
         return _narrative(random)
     draft = _Draft(_bank(), random)
-    text = draft.synopsis() if random.random() < SYNOPSIS_SHARE else draft.prose()
+    shares = (FULL_REPORT_SHARE, SYNOPSIS_SHARE, 1 - FULL_REPORT_SHARE - SYNOPSIS_SHARE)
+    text = random.choices((draft.full_report, draft.synopsis, draft.prose), shares)[0]()
     return _settled(Case.marked(respell(text, random), draft.marks))
 
 
@@ -158,13 +162,51 @@ class _Draft:
         return chances, counted
 
     def synopsis(self) -> str:
-        random, layout = self.random, self.bank.layout
-        chances, counted = self._chances("synopsis", random.uniform(0.6, 1.3))
+        chances, counted = self._chances("synopsis", self.random.uniform(0.6, 1.3))
         findings = self._fill(chances)
+        counts, findings = self._counts(findings) if counted else ("", findings)
+        fields = self._fields(findings)
+        fields[_DIFFERENTIAL] += filter(None, [counts])
+        return self._laid_out(fields, {})
+
+    def full_report(self) -> str:
+        """With a title, the blood, a complete differential and the biopsy."""
+        random = self.random
+        if labels.INADEQUATE in self.present:
+            return self.synopsis()
+        chances, _ = self._chances("synopsis", random.uniform(0.5, 1))
+        findings = self._fill(chances | {"clinical": 0.6, "ratio": -1, "peripheral": 0, "comment": 0.6})
+        differential = Differential([each.rule for each in (*self.findings, *findings)], self.present, random)
+        counted = [each for each in findings if may_stand_for(each.rule)]
+        self.marks.update(*(self.bank.grammar.rules[each.rule].marks for each in counted))
+        fields = self._fields([each for each in findings if each not in counted or random.random() < 0.4])
+        fields[_DIFFERENTIAL].append(differential.written())
+        self._mark_counts(differential)
+        if not fields["ratio"] and random.random() < 0.6:
+            fields["ratio"].append(f"{differential.ratio:g}{random.choice((':1', ':1', ' : 1', ''))}")
+        if random.random() < 0.6:
+            fields["peripheral"] += [self._word("blood_indices"), *[self._word("blood_cells")] * random.randint(0, 1)]
+        if any(each.rule == "treated" for each in findings) and random.random() < 0.7:
+            fields[random.choice(("clinical", "comment"))].append(self._word("earlier_marrow"))
+        for _ in range(random.choice((0, 0, 1, 2, 3))):
+            with suppress(Forbidden):
+                fields["biopsy"].append(self.bank.grammar.word("biopsy_filler", random, self.present))
+        headings = {"peripheral": "blood_heading", _DIFFERENTIAL: "differential_heading", "biopsy": "biopsy_heading"}
+        body = self._laid_out(fields, {slot: self._word(rule) for slot, rule in headings.items()})
+        title, ending = (self._word(rule) * (random.random() < 0.4) for rule in ("report_title", "report_ending"))
+        return f"{title}\n{body}\n{ending}".strip()
+
+    def _mark_counts(self, differential: Differential) -> None:
+        """Counts that were not drawn for a label may still lean towards one."""
+        erythroid = differential.values["erythroid"]
+        if erythroid > 38 or differential.ratio < 1.4:
+            self.marks.add("?erythroid hyperplasia")
+        if differential.ratio > 4.5 and erythroid > 3 and not self.present & _CROWDING:
+            self.marks.add("?granulocytic hyperplasia")
+
+    def _fields(self, findings: list[_Finding]) -> dict[str, list[str]]:
+        random, layout = self.random, self.bank.layout
         fields: dict[str, list[str]] = {name: [] for name in layout}
-        if counted:
-            counts, findings = self._counts(findings)
-            fields[_DIFFERENTIAL].append(counts)
         for finding in findings:
             rule = self.bank.grammar.rules[finding.rule]
             home = layout[finding.slot].home(finding.slot, random) if set(rule.forms) - {"field"} else finding.slot
@@ -172,10 +214,16 @@ class _Draft:
             form, text = self._say(finding, ["field"] * 5 * first_in_own_field + ["phrase", "sentence", "diagnosis"])
             if text:
                 fields[home].append(self._expand(_CONCLUSION) + text if form == "diagnosis" else text)
+        return fields
+
+    def _laid_out(self, fields: dict[str, list[str]], headings: dict[str, str]) -> str:
+        random = self.random
+        headings = {name: random.choice(slot.headings) for name, slot in self.bank.layout.items()} | headings
+        colon = random.choice((": ",) * 8 + (":\n", " : "))
         heading_case = random.choice((str.upper, str.upper, str.title, str))
         stop = random.choice((".", ".", ""))
         return random.choice(("\n", "\n", " ", "  ")).join(
-            f"{heading_case(random.choice(layout[name].headings))}: {'. '.join(map(_capitalised, texts))}{stop}"
+            f"{heading_case(headings[name])}{colon}{'. '.join(map(_capitalised, texts))}{stop}"
             for name, texts in fields.items()
             if texts
         )
@@ -241,6 +289,8 @@ def _settled(case: Case) -> Case:
     certain, uncertain = set(case.labels), set(case.uncertain)
     if certain & {labels.AML, labels.ALL}:
         certain.discard(labels.ACUTE)
+    if labels.OTHER in certain and certain & labels.NEOPLASMS:
+        certain.discard(labels.OTHER)
     beside_normal = {labels.NORMAL, labels.IRON_DEFICIENCY}
     if certain - beside_normal - {"hypercellular"}:
         certain.discard(labels.NORMAL)

@@ -37,6 +37,7 @@ _SHORT_NAMES = {
     "mast": "mastocytosis",
     "mds": labels.MDS,
     "mpn": labels.MPN,
+    "other": labels.OTHER,
     "pcn": labels.PCN,
 }
 _TOKEN = re.compile(r"[{|}]|\$[a-z_]+|\[[\d.]+-[\d.]+%?\]|[^{|}$\[]+|.")

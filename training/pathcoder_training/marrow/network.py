@@ -59,7 +59,7 @@ class Network(nn.Module):
         self.head = Head(encoder.width, label_count)
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
-        outputs: tuple[Tensor, Tensor] = self.head(self.encoder(input_ids, attention_mask), attention_mask)
+        outputs: tuple[Tensor, Tensor] = self.head(self.encoder.unpadded(input_ids, attention_mask), attention_mask)
         return outputs
 
 
@@ -76,7 +76,8 @@ class Checkpoint(Scorer):
     def from_base(cls, base: str, layers: int | None, labels: Sequence[str]) -> "Checkpoint":
         encoder = Encoder.pretrained(base, layers)
         window = min(_MAX_WINDOW, encoder.transformer.config.max_position_embeddings)
-        return cls(Network(encoder, len(labels)), pretrained_tokenizer(base), ScoringSettings(list(labels), window))
+        settings = ScoringSettings(list(labels), window, reads_counts=True)
+        return cls(Network(encoder, len(labels)), pretrained_tokenizer(base), settings)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any], tokenizer: Tokenizer) -> "Checkpoint":

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
 
 import torch
@@ -21,12 +22,19 @@ from pathcoder_training.settings import Schedule
 MIN_CASES = 10
 
 
-def train_default(base: str, layers: int, schedule: Schedule, other_texts: Sequence[str], seed: int) -> Checkpoint:
+def train_default(
+    model: Checkpoint, schedule: Schedule, other_texts: Sequence[str], seed: int, state_file: Path
+) -> None:
+    """Teach `model`, in place, the standard labels and the counts' meaning."""
     torch.manual_seed(seed)
-    model = Checkpoint.from_base(base, layers, STANDARD)
-    mixture = Mixture(read_cases([WRITTEN_CASES]), generated_share=0.75, other_texts=other_texts, token_noise=0.04)
-    train(model, mixture, read_cases([DEVELOPMENT_CASES]), schedule, seed)
-    return model
+    model.add_labels(STANDARD)
+    model.settings = replace(model.settings, reads_counts=True)
+    # Dropout takes half of a CPU's time, and text that is generated afresh needs none.
+    for module in model.network.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0
+    mixture = Mixture(read_cases([WRITTEN_CASES]), generated_share=0.75, other_texts=other_texts, token_noise=0.03)
+    train(model, mixture, read_cases([DEVELOPMENT_CASES]), schedule, seed, state_file, quick_head=True)
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,19 @@ _WORTH_MOVING_THRESHOLD = 0.005
 _SMOOTHING = 0.002
 
 
-def train(model: Checkpoint, mixture: Mixture, validation: Sequence[Case], schedule: Schedule, seed: int = 0) -> None:
-    """Train `model` in place. An epoch is `schedule.checkpoint_steps` steps; with no validation the last is kept."""
+def train(
+    model: Checkpoint,
+    mixture: Mixture,
+    validation: Sequence[Case],
+    schedule: Schedule,
+    seed: int = 0,
+    state_file: Path | None = None,
+    quick_head: bool = False,
+) -> None:
+    """Train `model` in place. An epoch is `schedule.checkpoint_steps` steps, and the best on `validation` is kept.
+
+    With a `state_file`, a stopped run goes on from it, and the last epoch is kept.
+    """
     torch.manual_seed(seed)
     network = model.network
     epochs: list[float] = []
@@ -43,9 +54,12 @@ def train(model: Checkpoint, mixture: Mixture, validation: Sequence[Case], sched
 
     with tempfile.TemporaryDirectory() as scratch:
         batches = Batches(model, mixture, schedule.batch_size, seed)
-        fit(network, batches, losses, schedule, Path(scratch, "marrow.pt"), keep_if_best if validation else None)
+        at_epoch = keep_if_best if validation and not state_file else None
+        state_file = state_file or Path(scratch, "marrow.pt")
+        fit(network, batches, losses, schedule, state_file, at_epoch, list(network.head.parameters()) * quick_head)
     if best:
         network.load_state_dict(best)
+    if validation:
         _choose_threshold(model, validation)
     model.history.append(
         {

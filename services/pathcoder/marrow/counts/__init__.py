@@ -1,0 +1,1 @@
+"""Reads a marrow report's differential count, cellularity and M:E ratio."""
