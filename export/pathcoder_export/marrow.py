@@ -23,7 +23,7 @@ def export_marrow(model: Checkpoint, bundle_folder: Path, precision: Precision =
     """Write the bundle's `marrow` part, and return each graph's difference from torch. The caller seals the bundle."""
     folder = bundle_folder / PART
     network = model.network.cpu().eval()
-    synopses = (Synopsis(case.text) for case in generate(_SAMPLE_COUNT))
+    synopses = (Synopsis(case.text, model.settings.reads_counts) for case in generate(_SAMPLE_COUNT))
     sequences = [model.tokenizer.encode(each.render(each.fields)).ids[: model.settings.window] for each in synopses]
     with torch.no_grad():
         masks = [torch.ones(1, len(sequence), dtype=torch.int64) for sequence in sequences]

@@ -19,9 +19,9 @@ from pathcoder.writers.table import printable
 @click.option(
     "--orders",
     type=click.IntRange(1, MAX_ORDERS),
-    help=f"How many orders of the fields to score.  [default: {DEFAULT_ORDERS}]",
+    help=f"How many orders of the fields to score.  [default: 1, or {DEFAULT_ORDERS} where a label is in doubt]",
 )
-@click.option("--explain", is_flag=True, help="Say which words drove each label. This is much slower.")
+@click.option("--explain", is_flag=True, help="Say which words drove each label. This is slower.")
 @click.option("--embed", is_flag=True, help="Add each synopsis's embedding to the JSON Lines.")
 @click.option("--similar-in", metavar="FILE", help="Find the most similar cases in this file of your own synopses.")
 @click.option("--similar-count", type=click.IntRange(1), default=3, show_default=True, help="How many to find.")
@@ -35,7 +35,7 @@ def aspirate(
     similar_in: str | None,
     similar_count: int,
 ) -> None:
-    """Label bone-marrow aspirate synopses.
+    """Label bone-marrow aspirate synopses, and read their counts.
 
     FILE is as for `pathcoder code`.
     """

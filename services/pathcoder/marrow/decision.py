@@ -1,9 +1,9 @@
 """From probabilities to a consistent set of labels, and whether someone should check it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from pathcoder.marrow.labels import ACUTE, ALL, AML, IMPLIES, INADEQUATE, NEOPLASMS, NORMAL
+from pathcoder.marrow.labels import ACUTE, ALL, AML, IMPLIES, INADEQUATE, NEOPLASMS, NORMAL, OTHER
 
 # A label this close to the threshold could have gone either way.
 UNSURE_MARGIN = 0.2
@@ -11,6 +11,8 @@ UNSURE_MARGIN = 0.2
 POSSIBLE_NEOPLASM = 0.05
 # Text less surely about a marrow than this keeps its labels, but is checked.
 SURELY_MARROW = 0.9
+# Another order of the fields seldom moves a label's odds by this factor.
+_FAR = 8
 
 
 @dataclass(frozen=True)
@@ -22,23 +24,55 @@ class Decision:
     possible: dict[str, float] = field(default_factory=dict)
 
 
-def decide(probabilities: Mapping[str, float], marrow_probability: float, threshold: float) -> Decision:
+def is_clear(probabilities: Mapping[str, float], marrow_probability: float, threshold: float) -> bool:
+    """Whether every label is so far from its threshold that no other order of the fields need be scored."""
+
+    def is_far(chance: float, limit: float) -> bool:
+        odds, at_limit = chance * (1 - limit), limit * (1 - chance)
+        return odds * _FAR < at_limit or odds > at_limit * _FAR
+
+    return (
+        is_far(marrow_probability, 0.5)
+        and all(is_far(chance, threshold) for chance in probabilities.values())
+        and not any(
+            POSSIBLE_NEOPLASM / 4 < probabilities[name] < threshold for name in NEOPLASMS & probabilities.keys()
+        )
+    )
+
+
+def decide(
+    probabilities: Mapping[str, float],
+    marrow_probability: float,
+    threshold: float,
+    is_supported: Callable[[str], bool] = lambda name: True,
+    names_abnormality: bool = False,
+) -> Decision:
+    """`is_supported` and `names_abnormality` are what the counts and the wording say, apart from the model."""
     if marrow_probability < 0.5:
         return Decision({}, ["not_marrow"])
-    labels = {name: chance for name, chance in probabilities.items() if chance >= threshold}
+    unsupported = {
+        name for name, chance in probabilities.items() if chance >= POSSIBLE_NEOPLASM and not is_supported(name)
+    }
+    allowed = {name: chance for name, chance in probabilities.items() if name not in unsupported}
+    labels = {name: chance for name, chance in allowed.items() if chance >= threshold}
     unsure = not labels or any(abs(chance - threshold) < UNSURE_MARGIN for chance in probabilities.values())
     if not labels:
-        labels = _stand_in(probabilities)
+        labels = _stand_in(allowed or probabilities)
     for name, implied in IMPLIES.items():
         if name in labels and implied in probabilities:
             labels[implied] = max(labels[name], probabilities[implied])
     if AML in labels or ALL in labels:
         labels.pop(ACUTE, None)
+    if not NEOPLASMS.isdisjoint(labels):
+        labels.pop(OTHER, None)
+    elif names_abnormality and NORMAL in labels:
+        labels[OTHER] = probabilities.get(OTHER, 1 - labels[NORMAL])
     contradicted = _contradicted(labels)
     neoplasm_chance = max((probabilities[name] for name in NEOPLASMS & probabilities.keys()), default=0)
     reasons = {
         "low_confidence": unsure or marrow_probability < SURELY_MARROW,
         "conflicting_labels": bool(contradicted),
+        "unsupported_neoplasm": any(probabilities[name] >= threshold for name in unsupported - labels.keys()),
         "possible_neoplasm": not NEOPLASMS & labels.keys() and neoplasm_chance >= POSSIBLE_NEOPLASM,
     }
     kept = sorted(labels.keys() - contradicted, key=lambda name: (-labels[name], name))
@@ -49,6 +83,7 @@ def decide(probabilities: Mapping[str, float], marrow_probability: float, thresh
         if doubts and name not in kept
         if chance >= (POSSIBLE_NEOPLASM if name in NEOPLASMS else threshold - UNSURE_MARGIN)
         if name != ACUTE or not {AML, ALL} & labels.keys()
+        if name != OTHER or NEOPLASMS.isdisjoint(labels)
     }
     return Decision({name: labels[name] for name in kept}, doubts, possible)
 
@@ -64,7 +99,7 @@ def _stand_in(probabilities: Mapping[str, float]) -> dict[str, float]:
 
 
 def _contradicted(labels: Mapping[str, float]) -> set[str]:
-    contradicted = {NORMAL} if NORMAL in labels and labels.keys() & {*NEOPLASMS, INADEQUATE} else set()
+    contradicted = {NORMAL} if NORMAL in labels and labels.keys() & {*NEOPLASMS, INADEQUATE, OTHER} else set()
     opposites = ("hypercellular", "hypocellular")
     if all(name in labels for name in opposites):
         contradicted.add(min(opposites, key=labels.__getitem__))

@@ -1,24 +1,29 @@
-"""The gateway's flow for a synopsis: clean, shuffle, score, max-pool, decide, explain."""
+"""The gateway's flow for a synopsis: clean, read the counts, shuffle, score, max-pool, decide, explain."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from pathcoder.errors import InputError
+from pathcoder.findings.numbers import spelled
+from pathcoder.graph import Array
 from pathcoder.limits import MAX_EVIDENCE_CHARS
-from pathcoder.marrow.decision import decide
-from pathcoder.marrow.guard import doubts_of_screen
+from pathcoder.marrow.decision import decide, is_clear
+from pathcoder.marrow.explanation import falls_of, strongest_falls, word_chances
+from pathcoder.marrow.guard import doubts_of_witnesses
+from pathcoder.marrow.labels import OTHER
 from pathcoder.marrow.synopsis import Synopsis
+from pathcoder.marrow.wording import ABNORMAL
 from pathcoder.phrase import Span
 from pathcoder.v1.aspirate_pb2 import ScoreRequest, ScoreResponse, TextScore
 from pathcoder.v1.common_pb2 import Error, Evidence
-from pathcoder.v1.gateway_pb2 import Influence, Label, LabelSynopsisRequest, LabelSynopsisResponse
+from pathcoder.v1.gateway_pb2 import Count, Influence, Label, LabelSynopsisRequest, LabelSynopsisResponse
 
 DEFAULT_ORDERS = 3
 MAX_ORDERS = 16
 MAX_CHARACTERS = 20_000
-# Knockout reads the synopsis once for each word, so its cost is the square of the length.
 MAX_EXPLAINED_CHARACTERS = 3_000
 INFLUENCES_PER_LABEL = 5
 
@@ -31,64 +36,130 @@ class Aspirate(Protocol):
     def Score(self, request: ScoreRequest, /) -> ScoreResponse: ...
 
 
+@dataclass
+class _Case:
+    request: LabelSynopsisRequest
+    response: LabelSynopsisResponse
+    synopsis: Synopsis
+    # One for each order that has been scored.
+    scores: list[TextScore] = field(default_factory=list)
+
+    def texts(self, count: int) -> list[str]:
+        """Those of the first `count` orders that are not yet scored."""
+        return [self.synopsis.render(order) for order in self.synopsis.orders(count)[len(self.scores) :]]
+
+
 class SynopsisLabeler:
     def __init__(self, aspirate: Aspirate) -> None:
         self._aspirate = aspirate
 
     def label(self, requests: Iterable[LabelSynopsisRequest]) -> list[LabelSynopsisResponse]:
         """One response for each request, in order. A bad request gets an `error`; a failing model raises."""
-        responses, accepted = [], []
+        responses, cases = [], []
         for request in requests:
             responses.append(LabelSynopsisResponse(id=request.id))
             try:
-                synopsis = _read(request)
+                cases.append(_Case(request, responses[-1], _read(request)))
             except InputError as error:
                 responses[-1].error.CopyFrom(Error(code=error.status, message=str(error)))
                 responses[-1].needs_review = True
-                continue
-            texts = [synopsis.render(order) for order in synopsis.orders(request.order_count or DEFAULT_ORDERS)]
-            accepted.append((request, responses[-1], synopsis, texts))
-        embed = any(request.embed for request, *_ in accepted)
-        scored = self._score([text for *_, texts in accepted for text in texts], embed)
-        remaining = iter(scored.scores)
-        for request, response, synopsis, texts in accepted:
-            scores = [next(remaining) for _ in texts]
-            _fill(response, request.text, scored, scores)
-            if request.embed:
-                embedding = np.mean([score.embedding for score in scores], axis=0)
-                response.embedding.extend(embedding / np.linalg.norm(embedding))
-            if request.explain and response.labels:
-                self._explain(response, request.text, synopsis)
+        model = self._score_first_orders(cases)
+        pooled = [case.request.order_count or (1 if _is_clear(case, model) else DEFAULT_ORDERS) for case in cases]
+        # An embedding takes all the orders, and asking for one changes no label.
+        counts = [
+            case.request.order_count or (DEFAULT_ORDERS if case.request.embed else count)
+            for case, count in zip(cases, pooled, strict=True)
+        ]
+        self._score_orders([(case, count) for case, count in zip(cases, counts, strict=True) if count > 1])
+        for case, count in zip(cases, pooled, strict=True):
+            self._fill(case, model, case.scores[:count])
+            if case.request.embed:
+                embedding = np.mean([score.embedding for score in case.scores], axis=0)
+                case.response.embedding.extend(embedding / np.linalg.norm(embedding))
+            if case.request.explain and case.response.labels:
+                self._explain(case, model)
         return responses
 
-    def knockout(self, synopsis: Synopsis) -> tuple[list[Span], dict[str, np.typing.NDArray[np.float64]]]:
-        """The words, and for each label how far its log-odds fall when each word is left out.
+    def knockout(self, text: str) -> tuple[list[Span], dict[str, Array]]:
+        """Every word, and for each label how far its log-odds fall when the word is left out.
 
-        Probabilities would show nothing where two words each suffice, since they stay close to 1.
+        This reads the synopsis once for each word.
         """
-        words, (order,) = synopsis.words(), synopsis.orders(1)
-        scored = self._score([synopsis.render(order, without) for without in (None, *words)])
-        chances = np.clip([score.probabilities for score in scored.scores], 1e-12, 1 - 1e-12)
-        log_odds = np.log(chances / (1 - chances))
-        return words, dict(zip(scored.labels, (log_odds[0] - log_odds[1:]).T, strict=True))
+        case = _Case(LabelSynopsisRequest(text=text), LabelSynopsisResponse(), Synopsis(text, reads_counts=True))
+        model = self._score_first_orders([case])
+        words = case.synopsis.words()
+        return words, dict(zip(model.labels, self._falls(case, words).T, strict=True))
 
-    def _explain(self, response: LabelSynopsisResponse, text: str, synopsis: Synopsis) -> None:
-        words, falls = self.knockout(synopsis)
-        for label in response.labels:
-            for index in np.argsort(-falls[label.name], kind="stable")[:INFLUENCES_PER_LABEL]:
-                start, end = words[index]
-                end = min(end, start + MAX_EVIDENCE_CHARS)
-                if (fall := falls[label.name][index]) > 0:
-                    word = Evidence(start=start, end=end, text=text[start:end])
-                    label.influences.append(Influence(word=word, score=fall))
+    def _score_first_orders(self, cases: Sequence[_Case]) -> ScoreResponse:
+        """Only its answer says whether the model reads counts. One that does not is asked again, without them."""
+        model = self._score_orders([(case, 1) for case in cases])
+        stale = [] if model.reads_counts else [case for case in cases if case.synopsis.is_reworded]
+        for case in stale:
+            case.synopsis, case.scores = Synopsis(case.request.text), []
+        self._score_orders([(case, 1) for case in stale])
+        return model
 
-    def _score(self, texts: Sequence[str], embed: bool = False) -> ScoreResponse:
+    def _score_orders(self, wanted: Sequence[tuple[_Case, int]]) -> ScoreResponse:
+        texts = [(case, text) for case, count in wanted for text in case.texts(count)]
+        embed = any(case.request.embed for case, _ in wanted)
+        point = all(case.request.explain and not case.scores for case, _ in wanted)
+        scored = self._score([text for _, text in texts], embed, point)
+        for (case, _), score in zip(texts, scored.scores, strict=True):
+            case.scores.append(score)
+        return scored
+
+    def _fill(self, case: _Case, model: ScoreResponse, orders: Sequence[TextScore]) -> None:
+        text, response, synopsis = case.request.text, case.response, case.synopsis
+        pooled = dict(zip(model.labels, np.max([order.probabilities for order in orders], axis=0), strict=True))
+        marrow_probability = max(order.marrow_probability for order in orders)
+        abnormality = synopsis.wording.affirmed(ABNORMAL)
+        decision = decide(pooled, marrow_probability, model.threshold, synopsis.wording.supports, bool(abnormality))
+        response.model_version = model.model_version
+        reasons = [*decision.review_reasons, *doubts_of_witnesses(text, synopsis, decision.labels)]
+        response.review_reasons.extend(reasons)
+        response.needs_review = bool(reasons)
+        for name, chance in decision.labels.items():
+            phrase = (abnormality or self._pointed_phrase(case, model)) if name == OTHER else None
+            response.labels.append(Label(name=name, probability=chance, evidence=phrase and _evidence(text, phrase)))
+        response.possible_labels.extend(Label(name=name, probability=each) for name, each in decision.possible.items())
+        for name, count in synopsis.differential.counts.items() if decision.labels else ():
+            response.counts[name].CopyFrom(Count(value=spelled(count.least), evidence=_evidence(text, count.evidence)))
+
+    def _pointed_phrase(self, case: _Case, model: ScoreResponse) -> Span | None:
+        """The clause whose word does most for `other abnormality`."""
+        falls = self._strongest_falls(case, model, [OTHER])[OTHER]
+        return case.synopsis.wording.clause(max(falls, key=falls.__getitem__)) if falls else None
+
+    def _explain(self, case: _Case, model: ScoreResponse) -> None:
+        labels = [label for label in case.response.labels if label.name in model.labels]
+        falls = self._strongest_falls(case, model, [label.name for label in labels])
+        for label in labels:
+            for word, fall in sorted(falls[label.name].items(), key=lambda each: -each[1])[:INFLUENCES_PER_LABEL]:
+                if fall > 0:
+                    label.influences.append(Influence(word=_evidence(case.request.text, word), score=fall))
+
+    def _strongest_falls(self, case: _Case, model: ScoreResponse, names: Sequence[str]) -> dict[str, dict[Span, float]]:
+        (order,), first = case.synopsis.orders(1), case.scores[0]
+        places = case.synopsis.places(order)
+        if not (places and names):
+            return {name: {} for name in names}
+        if not first.pointers:
+            (first,) = self._score([case.synopsis.render(order)], point=True).scores
+        words, columns = list(places), [list(model.labels).index(name) for name in names]
+        chances = [word_chances(case.request.text, places, first, *each) for each in zip(columns, names, strict=True)]
+        tried = strongest_falls(np.array(chances), lambda some: self._falls(case, [words[i] for i in some])[:, columns])
+        return {name: {words[word]: falls[row] for word, falls in tried.items()} for row, name in enumerate(names)}
+
+    def _falls(self, case: _Case, words: Sequence[Span]) -> Array:
+        (order,) = case.synopsis.orders(1)
+        return falls_of(case.scores[0], self._score([case.synopsis.render(order, word) for word in words]).scores)
+
+    def _score(self, texts: Sequence[str], embed: bool = False, point: bool = False) -> ScoreResponse:
         merged = ScoreResponse()
         for start in range(0, len(texts), _TEXTS_PER_CALL):
             merged.ClearField("labels")
-            merged.MergeFrom(
-                self._aspirate.Score(ScoreRequest(texts=texts[start : start + _TEXTS_PER_CALL], embed=embed))
-            )
+            request = ScoreRequest(texts=texts[start : start + _TEXTS_PER_CALL], embed=embed, point=point)
+            merged.MergeFrom(self._aspirate.Score(request))
         return merged
 
 
@@ -101,15 +172,16 @@ def _read(request: LabelSynopsisRequest) -> Synopsis:
         raise InputError(f"only a synopsis of up to {MAX_EXPLAINED_CHARACTERS:,} characters can be explained")
     if request.order_count > MAX_ORDERS:
         raise InputError(f"order_count is {request.order_count}; the limit is {MAX_ORDERS}")
-    return Synopsis(request.text)
+    return Synopsis(request.text, reads_counts=True)
 
 
-def _fill(response: LabelSynopsisResponse, text: str, model: ScoreResponse, orders: Sequence[TextScore]) -> None:
-    pooled = np.max([order.probabilities for order in orders], axis=0)
-    marrow_probability = max(order.marrow_probability for order in orders)
-    decision = decide(dict(zip(model.labels, pooled, strict=True)), marrow_probability, model.threshold)
-    response.model_version = model.model_version
-    response.review_reasons.extend([*decision.review_reasons, *doubts_of_screen(text, decision.labels)])
-    response.needs_review = bool(response.review_reasons)
-    response.labels.extend(Label(name=name, probability=chance) for name, chance in decision.labels.items())
-    response.possible_labels.extend(Label(name=name, probability=chance) for name, chance in decision.possible.items())
+def _is_clear(case: _Case, model: ScoreResponse) -> bool:
+    first = case.scores[0]
+    return is_clear(
+        dict(zip(model.labels, first.probabilities, strict=True)), first.marrow_probability, model.threshold
+    )
+
+
+def _evidence(text: str, span: Span) -> Evidence:
+    start, end = span[0], min(span[1], span[0] + MAX_EVIDENCE_CHARS)
+    return Evidence(start=start, end=end, text=text[start:end])

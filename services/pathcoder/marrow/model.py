@@ -3,20 +3,23 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.graph import Array, Batching, Device, Graph, encode, sigmoid, unbatched
+from pathcoder.marrow.explanation import token_promise
 from pathcoder.timing import stage
-from pathcoder.v1.aspirate_pb2 import ScoreRequest, ScoreResponse, TextScore
+from pathcoder.v1.aspirate_pb2 import Pointer, ScoreRequest, ScoreResponse, TextScore
 
 PART = "marrow"
 MAX_TEXTS = 256
 # Rewriting a synopsis at the gateway's limit can lengthen it.
 MAX_TEXT_CHARACTERS = 100_000
+_RULED_OUT = 0.02
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,16 @@ class ScoringSettings:
     reads_counts: bool = False
 
 
+class Output(NamedTuple):
+    """Of one window."""
+
+    # One a label, then one for "is a marrow".
+    logits: Array
+    embedding: Array
+    # Each token's vector.
+    hidden: Array
+
+
 class Scorer(ABC):
     """All of scoring but the network, so that a checkpoint in training is judged just as it will be served."""
 
@@ -36,14 +49,18 @@ class Scorer(ABC):
         self.tokenizer, self.settings, self.version = tokenizer, settings, version
 
     @abstractmethod
-    def _run(self, windows: list[list[int]]) -> Iterable[tuple[Array, Array]]:
-        """Each window's logits (one a label, then one for "is a marrow") and embedding."""
+    def _run(self, windows: list[list[int]]) -> Iterable[Output]: ...
+
+    @abstractmethod
+    def _token_logits(self, hidden: Array) -> Array:
+        """What each token would add to the logits if it were the strongest, give or take a constant."""
 
     def Score(self, request: ScoreRequest) -> ScoreResponse:
         if len(request.texts) > MAX_TEXTS or any(len(text) > MAX_TEXT_CHARACTERS for text in request.texts):
             raise InputError(f"send at most {MAX_TEXTS} texts, each of at most {MAX_TEXT_CHARACTERS:,} characters")
         with stage("tokenize"):
-            windows = [self._windows(text) for text in request.texts]
+            encodings = [self.tokenizer.encode(text) for text in request.texts]
+            windows = [self._windows(each.ids) for each in encodings]
         with stage("inference"):
             outputs = iter(list(self._run([window for each in windows for window in each])))
         response = ScoreResponse(
@@ -52,20 +69,32 @@ class Scorer(ABC):
             threshold=self.settings.threshold,
             reads_counts=self.settings.reads_counts,
         )
-        for each in windows:
-            logits, embeddings = zip(*(next(outputs) for _ in each), strict=True)
+        for each, encoding in zip(windows, encodings, strict=True):
+            logits, embeddings, hidden = zip(*(next(outputs) for _ in each), strict=True)
             *probabilities, marrow_probability = sigmoid(np.max(logits, axis=0))
             embedding = np.mean(embeddings, axis=0) if request.embed else None
             response.scores.append(
                 TextScore(probabilities=probabilities, marrow_probability=marrow_probability, embedding=embedding)
             )
+            if request.point:
+                self._point(response.scores[-1], encoding, hidden)
         return response
 
-    def _windows(self, text: str) -> list[list[int]]:
-        first, *body, last = self.tokenizer.encode(text).ids
+    def _point(self, score: TextScore, encoding: Encoding, windows: Sequence[Array]) -> None:
+        score.token_starts.extend(start for start, _ in encoding.offsets[1:-1])
+        hidden = np.concatenate([each[1:-1][self._overlap * bool(place) :] for place, each in enumerate(windows)])
+        promise = token_promise(self._token_logits(hidden), hidden).T if len(hidden) else ()
+        for column, chance in enumerate(score.probabilities):
+            score.pointers.append(Pointer(weights=promise[column] if len(hidden) and chance > _RULED_OUT else None))
+
+    @property
+    def _overlap(self) -> int:
+        return (self.settings.window - 2) // 4
+
+    def _windows(self, ids: Sequence[int]) -> list[list[int]]:
+        first, *body, last = ids
         size = self.settings.window - 2
-        overlap = size // 4
-        starts = range(0, max(len(body) - overlap, 1), size - overlap)
+        starts = range(0, max(len(body) - self._overlap, 1), size - self._overlap)
         return [[first, *body[start : start + size], last] for start in starts]
 
 
@@ -80,8 +109,13 @@ class AspirateModel(Scorer):
         self._head = Graph.load(bundle, f"{PART}/head", device)
         self.provider = self._head.provider
 
-    def _run(self, windows: list[list[int]]) -> Iterable[tuple[Array, Array]]:
+    def _run(self, windows: list[list[int]]) -> Iterable[Output]:
         for window in windows:
             hidden = encode(self._encoder, window)[None]
             logits, embedding = self._head(hidden=hidden, attention_mask=np.ones(hidden.shape[:2], dtype=np.int64))
-            yield logits[0], embedding[0]
+            yield Output(logits[0], embedding[0], hidden[0])
+
+    def _token_logits(self, hidden: Array) -> Array:
+        # Each token is given alone, behind an empty [CLS] vector.
+        pairs = np.stack([np.zeros_like(hidden), hidden], axis=1)
+        return self._head(hidden=pairs, attention_mask=np.tile(np.array([0, 1], np.int64), (len(hidden), 1)))[0]

@@ -11,6 +11,7 @@ from random import Random
 from pathcoder.marrow.counts.meaning import rewordings
 from pathcoder.marrow.counts.reader import read_differential
 from pathcoder.marrow.noise import noise_spans
+from pathcoder.marrow.wording import Wording
 from pathcoder.phrase import Span
 
 
@@ -51,6 +52,9 @@ class Synopsis:
         self._text = _cleaned(text)
         self.differential = read_differential(self._text)
         self._rewordings = rewordings(self._text, self.differential) if reads_counts else []
+        self.is_reworded = bool(self._rewordings)
+        self.wording = Wording(self._text, self.differential)
+        self._whole_fields: dict[Field, str] = {}
         headings = _headings(self._text)
         ends = [*(start for start, _ in headings), len(text)]
         self._opening = Field("", (0, ends[0]))
@@ -91,21 +95,42 @@ class Synopsis:
         ]
         return sorted(kept + [span for span, text in self._rewordings if text.strip()])
 
+    def places(self, order: Sequence[Field]) -> dict[Span, Span]:
+        """Where each word stands in the rendering of an order."""
+        rendered, reworded, words = self.render(order), dict(self._rewordings), self.words()
+        places, field_start = {}, 0
+        for field in (self._opening, *order):
+            position = field_start + len(field.name)
+            for word in (each for each in words if field.description[0] <= each[0] < field.description[1]):
+                written = _tidy(reworded.get(word) or self._text[slice(*word)])
+                if (start := rendered.find(written, position)) >= 0:
+                    position = start + len(written)
+                    places[word] = start, position
+            field_start += len(whole) + 1 if (whole := self._written(field)) else 0
+        return places
+
     def _written(self, field: Field, without: Span | None = None) -> str:
-        description = _tidy("".join(text for _, text in self._pieces(field, without)))
+        if without and field.description[0] <= without[0] < field.description[1]:
+            return self._write(field, without)
+        if field not in self._whole_fields:
+            self._whole_fields[field] = self._write(field, None)
+        return self._whole_fields[field]
+
+    def _write(self, field: Field, without: Span | None) -> str:
+        description = _tidy("".join(self._pieces(field, without)))
         return f"{field.name}: {description}." if field.name else description and f"{description}."
 
-    def _pieces(self, field: Field, without: Span | None = None) -> Iterator[tuple[int, str]]:
-        """The description's stretches as the model reads them, each with its start in the caller's text."""
+    def _pieces(self, field: Field, without: Span | None) -> Iterator[str]:
+        """The description's stretches as the model reads them."""
         start, end = field.description
         changes = [each for each in self._rewordings if start <= each[0][0] and each[0][1] <= end]
-        if without and start <= without[0] < end:
+        if without:
             changes = [each for each in changes if each[0][1] <= without[0] or without[1] <= each[0][0]]
             changes = sorted([*changes, (without, " ")])
         for (first, after), text in changes:
-            yield from ((start, self._text[start:first]), (first, text))
+            yield from (self._text[start:first], text)
             start = after
-        yield start, self._text[start:end]
+        yield self._text[start:end]
 
 
 def _tidy(text: str) -> str:

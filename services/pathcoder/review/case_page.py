@@ -7,6 +7,7 @@ from flask import Flask, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue as Reply
 
 from pathcoder.errors import InputError
+from pathcoder.marrow.counts.declaration import COUNTS
 from pathcoder.review import arguments, highlights
 from pathcoder.review.catalogue import Catalogue
 from pathcoder.review.checks import faults, queries
@@ -15,6 +16,7 @@ from pathcoder.review.synopses import Synopses
 from pathcoder.store.answer import AXES, Answer
 from pathcoder.store.store import Case, Store
 from pathcoder.store.worklist import PAGE_ROWS, WorkList
+from pathcoder.v1.gateway_pb2 import LabelSynopsisResponse
 
 
 class CasePage:
@@ -56,10 +58,10 @@ class CasePage:
     def aids(self, number: int) -> Reply:
         """The slow parts of a synopsis's page."""
         case = self._store.case(number)
-        if case.kind != "synopsis":
+        if not isinstance(case.said, LabelSynopsisResponse):
             abort(404)
         labels = self._synopses.explained(case.record.text)
-        pieces = highlights.pieces(case.record.text, highlights.of_labels(labels))
+        pieces = highlights.pieces(case.record.text, highlights.of_synopsis(case.said, labels))
         return {
             "text": render_template("text.html", pieces=pieces),
             "aids": render_template("aids.html", case=case, labels=labels, similar=self._synopses.similar(case)),
@@ -117,12 +119,19 @@ class CasePage:
         return address
 
     def _render(self, template: str, case: Case, answer: Answer, **more: Any) -> str:
+        said = case.said
+        marks = (
+            highlights.of_synopsis(said)
+            if isinstance(said, LabelSynopsisResponse)
+            else highlights.of_report(answer, said)
+        )
         return render_template(
             template,
             kind=case.kind,
             case=case,
             shown=answer,
-            pieces=highlights.pieces(case.record.text, highlights.of_report(answer, case.said)),
+            pieces=highlights.pieces(case.record.text, marks),
+            counts=COUNTS,
             label_counts=self._catalogue.with_labels(self._work.label_counts()) if case.kind == "synopsis" else {},
             **more,
         )

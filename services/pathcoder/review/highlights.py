@@ -6,9 +6,10 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from pathcoder.marrow.counts.declaration import COUNTS
 from pathcoder.review.fields import label as finding_label
 from pathcoder.store.answer import AXES, Answer, Said
-from pathcoder.v1.gateway_pb2 import CodeReportResponse, Label
+from pathcoder.v1.gateway_pb2 import CodeReportResponse, Label, LabelSynopsisResponse
 
 # Pairs of lines. Comparing takes quadratic time.
 _MOST_COMPARED = 1_000_000
@@ -56,10 +57,11 @@ def changes(earlier: str, later: str) -> list[tuple[str, str]]:
     return lines
 
 
-def of_labels(labels: Iterable[Label]) -> list[Highlight]:
-    return [
-        Highlight(each.word.start, each.word.end, "word", label.name) for label in labels for each in label.influences
-    ]
+def of_synopsis(said: LabelSynopsisResponse, explained: Iterable[Label] = ()) -> list[Highlight]:
+    phrases = [(each.evidence, "histology", each.name) for each in said.labels if each.evidence.end]
+    phrases += [(said.counts[name].evidence, "finding", COUNTS[name].label) for name in COUNTS if name in said.counts]
+    phrases += [(each.word, "word", label.name) for label in explained for each in label.influences]
+    return [Highlight(phrase.start, phrase.end, style, title) for phrase, style, title in phrases]
 
 
 def pieces(text: str, highlights: list[Highlight]) -> list[Piece]:

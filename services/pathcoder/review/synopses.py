@@ -38,7 +38,7 @@ class Synopses:
         return [each for each in found if each[0].number != case.number][:_SIMILAR_COUNT]
 
     def _explain(self, text: str) -> list[Label]:
-        """It scores the text once for each word, so it is done when a case is opened, not when it is loaded."""
+        """It scores the text several times, so it is done when a case is opened, not when it is loaded."""
         return list(self._client.label(text, explain=True).labels) if len(text) <= MAX_EXPLAINED_CHARACTERS else []
 
     def _build_index(self, version: str, numbers: frozenset[int]) -> CaseIndex:

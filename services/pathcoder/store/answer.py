@@ -115,8 +115,9 @@ class Answer:
         """In the shape of the model's response, so that every writer takes it."""
         version = f"{said.model_version}+reviewed"
         if isinstance(said, LabelSynopsisResponse):
-            labels = [Label(name=name, probability=1) for name in self.labels]
-            return LabelSynopsisResponse(id=said.id, model_version=version, labels=labels)
+            phrases = {each.name: each.evidence for each in said.labels if each.HasField("evidence")}
+            labels = [Label(name=name, probability=1, evidence=phrases.get(name)) for name in self.labels]
+            return LabelSynopsisResponse(id=said.id, model_version=version, labels=labels, counts=said.counts)
         deciding = (each for each in self.tumors if each.reportable != "no" and "histology" in each.evidence)
         first = min(deciding, key=lambda each: each.known, default=None)
         kept = said.HasField("case_finding_evidence") and said.case_finding == self.finding and not self.corrects(said)

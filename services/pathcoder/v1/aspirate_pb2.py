@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bpathcoder/v1/aspirate.proto\x12\x0cpathcoder.v1\";\n\x0cScoreRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\r\n\x05\x65mbed\x18\x02 \x01(\x08\x12\r\n\x05point\x18\x03 \x01(\x08\"\x88\x01\n\rScoreResponse\x12\x15\n\rmodel_version\x18\x01 \x01(\t\x12\x0e\n\x06labels\x18\x02 \x03(\t\x12\'\n\x06scores\x18\x03 \x03(\x0b\x32\x17.pathcoder.v1.TextScore\x12\x11\n\tthreshold\x18\x04 \x01(\x01\x12\x14\n\x0creads_counts\x18\x05 \x01(\x08\"z\n\tTextScore\x12\x15\n\rprobabilities\x18\x01 \x03(\x01\x12\x1a\n\x12marrow_probability\x18\x02 \x01(\x01\x12\x11\n\tembedding\x18\x03 \x03(\x02\x12\'\n\x08pointers\x18\x04 \x03(\x0b\x32\x15.pathcoder.v1.Pointer\"\x1a\n\x07Pointer\x12\x0f\n\x07offsets\x18\x01 \x03(\r2L\n\x08\x41spirate\x12@\n\x05Score\x12\x1a.pathcoder.v1.ScoreRequest\x1a\x1b.pathcoder.v1.ScoreResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bpathcoder/v1/aspirate.proto\x12\x0cpathcoder.v1\";\n\x0cScoreRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\r\n\x05\x65mbed\x18\x02 \x01(\x08\x12\r\n\x05point\x18\x03 \x01(\x08\"\x88\x01\n\rScoreResponse\x12\x15\n\rmodel_version\x18\x01 \x01(\t\x12\x0e\n\x06labels\x18\x02 \x03(\t\x12\'\n\x06scores\x18\x03 \x03(\x0b\x32\x17.pathcoder.v1.TextScore\x12\x11\n\tthreshold\x18\x04 \x01(\x01\x12\x14\n\x0creads_counts\x18\x05 \x01(\x08\"\x90\x01\n\tTextScore\x12\x15\n\rprobabilities\x18\x01 \x03(\x01\x12\x1a\n\x12marrow_probability\x18\x02 \x01(\x01\x12\x11\n\tembedding\x18\x03 \x03(\x02\x12\x14\n\x0ctoken_starts\x18\x04 \x03(\r\x12\'\n\x08pointers\x18\x05 \x03(\x0b\x32\x15.pathcoder.v1.Pointer\"\x1a\n\x07Pointer\x12\x0f\n\x07weights\x18\x01 \x03(\x02\x32L\n\x08\x41spirate\x12@\n\x05Score\x12\x1a.pathcoder.v1.ScoreRequest\x1a\x1b.pathcoder.v1.ScoreResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,10 +35,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SCOREREQUEST']._serialized_end=104
   _globals['_SCORERESPONSE']._serialized_start=107
   _globals['_SCORERESPONSE']._serialized_end=243
-  _globals['_TEXTSCORE']._serialized_start=245
-  _globals['_TEXTSCORE']._serialized_end=367
-  _globals['_POINTER']._serialized_start=369
-  _globals['_POINTER']._serialized_end=395
-  _globals['_ASPIRATE']._serialized_start=397
-  _globals['_ASPIRATE']._serialized_end=473
+  _globals['_TEXTSCORE']._serialized_start=246
+  _globals['_TEXTSCORE']._serialized_end=390
+  _globals['_POINTER']._serialized_start=392
+  _globals['_POINTER']._serialized_end=418
+  _globals['_ASPIRATE']._serialized_start=420
+  _globals['_ASPIRATE']._serialized_end=496
 # @@protoc_insertion_point(module_scope)

@@ -31,19 +31,21 @@ class ScoreResponse(_message.Message):
     def __init__(self, model_version: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., scores: _Optional[_Iterable[_Union[TextScore, _Mapping]]] = ..., threshold: _Optional[float] = ..., reads_counts: _Optional[bool] = ...) -> None: ...
 
 class TextScore(_message.Message):
-    __slots__ = ("probabilities", "marrow_probability", "embedding", "pointers")
+    __slots__ = ("probabilities", "marrow_probability", "embedding", "token_starts", "pointers")
     PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
     MARROW_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     EMBEDDING_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_STARTS_FIELD_NUMBER: _ClassVar[int]
     POINTERS_FIELD_NUMBER: _ClassVar[int]
     probabilities: _containers.RepeatedScalarFieldContainer[float]
     marrow_probability: float
     embedding: _containers.RepeatedScalarFieldContainer[float]
+    token_starts: _containers.RepeatedScalarFieldContainer[int]
     pointers: _containers.RepeatedCompositeFieldContainer[Pointer]
-    def __init__(self, probabilities: _Optional[_Iterable[float]] = ..., marrow_probability: _Optional[float] = ..., embedding: _Optional[_Iterable[float]] = ..., pointers: _Optional[_Iterable[_Union[Pointer, _Mapping]]] = ...) -> None: ...
+    def __init__(self, probabilities: _Optional[_Iterable[float]] = ..., marrow_probability: _Optional[float] = ..., embedding: _Optional[_Iterable[float]] = ..., token_starts: _Optional[_Iterable[int]] = ..., pointers: _Optional[_Iterable[_Union[Pointer, _Mapping]]] = ...) -> None: ...
 
 class Pointer(_message.Message):
-    __slots__ = ("offsets",)
-    OFFSETS_FIELD_NUMBER: _ClassVar[int]
-    offsets: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, offsets: _Optional[_Iterable[int]] = ...) -> None: ...
+    __slots__ = ("weights",)
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    weights: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, weights: _Optional[_Iterable[float]] = ...) -> None: ...

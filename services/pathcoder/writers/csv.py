@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 
 from pathcoder.findings.declaration import DECLARATIONS
+from pathcoder.marrow.counts.declaration import COUNTS
 from pathcoder.readers import Record
 from pathcoder.v1.gateway_pb2 import CodeReportResponse, LabelSynopsisResponse, Tumor
 from pathcoder.writers.abstracts import CLINICAL, PATHOLOGICAL, POST_THERAPY, Abstract, Primary, Report
@@ -44,6 +45,7 @@ def _render(record: Record, response: Response, number: int) -> str:
         columns, later, rows = [*_REVIEW, *_TUMOR], _CASE, _tumor_rows(response)
     elif isinstance(response, LabelSynopsisResponse):
         columns, rows = [*_REVIEW, "labels", "probabilities", "similar_cases"], _label_rows(response)
+        later = [*COUNTS, "label_evidence"]
     else:
         columns = ["answer", "confidence"]
         rows = iter([{"answer": response.answer.text, "confidence": response.confidence}])
@@ -145,6 +147,8 @@ def _label_rows(response: LabelSynopsisResponse) -> Iterator[Row]:
         "labels": "; ".join(each.name for each in response.labels),
         "probabilities": "; ".join(f"{each.probability:.4f}" for each in response.labels),
         "similar_cases": "; ".join(each.id for each in response.similar_cases),
+        "label_evidence": "; ".join(each.evidence.text for each in response.labels if each.evidence.text),
+        **{name: count.value for name, count in response.counts.items()},
     }
 
 

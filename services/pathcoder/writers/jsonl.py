@@ -20,6 +20,8 @@ def as_json(response: Response) -> Json:
         return {"id": response.id} | {name: fields[name] for name in ("error", "report_status") if fields.get(name)}
     for tumor in (*fields.get("tumors", ()), *fields.get("known_cancers", ())):
         tumor["findings"] = dict(sorted(tumor["findings"].items()))
+    if "counts" in fields:
+        fields["counts"] = dict(sorted(fields["counts"].items()))
     return {"id": response.id, **fields}
 
 

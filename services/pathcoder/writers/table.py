@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import click
 
+from pathcoder.marrow.counts.declaration import COUNTS
 from pathcoder.readers import Record
 from pathcoder.v1.gateway_pb2 import AskQuestionResponse, CodeReportResponse, LabelSynopsisResponse, Tumor
 from pathcoder.writers.abstracts import Abstract, Primary, Report
@@ -150,6 +151,11 @@ def _label_rows(response: LabelSynopsisResponse) -> Iterator[_Row]:
         yield _Row("label", "none")
     for label in response.labels:
         words = ", ".join(each.word.text for each in label.influences[:_WORDS_SHOWN])
-        yield _Row("label", label.name, label.probability, words)
+        yield _Row("label", label.name, label.probability, label.evidence.text or words)
+        if label.evidence.text and words:
+            yield _Row("  words", "", None, words)
+    for name, declaration in COUNTS.items():
+        if count := response.counts.get(name):
+            yield _Row(name, count.value + declaration.unit, None, count.evidence.text)
     for case in response.similar_cases:
         yield _Row("similar", f"{printable(case.id)} (cosine {case.similarity:.2f}): {', '.join(case.labels)}")

@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pathcoder.marrow.decision import decide
-from pathcoder.marrow.labels import ACUTE, AML, APL, IMPLIES, INADEQUATE, MDS, NEOPLASMS, NORMAL, STANDARD
+from pathcoder.marrow.decision import decide, is_clear
+from pathcoder.marrow.labels import ACUTE, AML, APL, IMPLIES, INADEQUATE, MDS, NEOPLASMS, NORMAL, OTHER, STANDARD
 
 
 def decided(chances, marrow=1.0):
@@ -55,10 +55,30 @@ def test_labels_are_always_consistent(chances):
     labels = decided(chances).labels.keys()
     assert labels
     assert all(implied in labels for name, implied in IMPLIES.items() if name in labels)
-    assert not (NORMAL in labels and labels & {*NEOPLASMS, INADEQUATE})
+    assert not (NORMAL in labels and labels & {*NEOPLASMS, INADEQUATE, OTHER})
+    assert not (OTHER in labels and labels & NEOPLASMS)
     assert not {"hypercellular", "hypocellular"} <= labels
 
 
 def test_a_label_that_was_left_out_with_doubt_is_named():
     assert decide({"hypercellular": 0.99, "iron deficiency": 0.4}, 1.0, 0.5).possible == {"iron deficiency": 0.4}
     assert decide({"hypercellular": 0.99, "iron deficiency": 0.1}, 1.0, 0.5).possible == {}
+
+
+def test_a_neoplasm_without_support_is_not_given_but_is_reviewed():
+    decision = decide({APL: 0.95, AML: 0.95, "hypocellular": 0.9}, 1.0, 0.5, lambda name: name not in NEOPLASMS)
+    assert list(decision.labels) == ["hypocellular"]
+    assert "unsupported_neoplasm" in decision.review_reasons
+    assert decision.possible.keys() == {APL, AML}
+
+
+def test_a_named_abnormality_displaces_normal_even_where_the_model_lacks_the_label():
+    decision = decide({NORMAL: 0.99, MDS: 0.001}, 1.0, 0.5, names_abnormality=True)
+    assert (list(decision.labels), decision.review_reasons) == ([OTHER], ["conflicting_labels"])
+
+
+def test_an_answer_is_clear_only_far_from_every_threshold():
+    assert is_clear({NORMAL: 0.99, MDS: 0.001, "eosinophilia": 0.04}, 1.0, 0.5)
+    assert not is_clear({NORMAL: 0.8, MDS: 0.001}, 1.0, 0.5)
+    assert not is_clear({NORMAL: 0.99, MDS: 0.04}, 1.0, 0.5)
+    assert not is_clear({NORMAL: 0.99, MDS: 0.001}, 0.6, 0.5)

@@ -1,5 +1,7 @@
 """The flow, with the default model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,87 @@ def test_labels_follow_numbers_and_negations(label, text, expected):
     assert expected <= names(label(text))
 
 
+@pytest.mark.parametrize(
+    ("finding", "expected"),
+    [
+        ("MYELOGRAM: Blasts:01 Promyelocytes:08 Neutrophils:51 Lymphocytes:12 Plasma cells:03 Erythroid:25", "normal"),
+        ("MYELOGRAM: Blasts 0.52, neutrophils 0.20, lymphocytes 0.10, erythroid 0.18", "acute leukemia"),
+        ("LYMPHOCYTES: 28%, most of them haematogones.", "normal"),
+        ("MACROPHAGES: Many have ingested amastigotes.", "other abnormality"),
+    ],
+)
+def test_labels_of_whole_differentials_and_of_mimics(label, finding, expected):
+    assert names(label(synopsis(finding))) == {expected}
+
+
+@pytest.mark.parametrize("finding", ["TREPHINE: Two epithelioid granulomas", "OTHER: Histiocytes with foamy cytoplasm"])
+def test_another_abnormality_has_its_phrase(label, finding):
+    (found,) = label(synopsis(f"{finding}.", "COMMENT: Discussed with the ward.")).labels
+    assert (found.name, found.evidence.text) == ("other abnormality", finding)
+
+
+def test_counts_point_into_the_callers_text(label):
+    text = "🩸 İ Signed by Dr. Example\n" + synopsis("BLASTS: 02", "M:E ratio: 1:2")
+    counts = label(text).counts
+    assert {name: each.value for name, each in counts.items()} == {"blasts": "2", "me_ratio": "0.5"}
+    assert text[counts["blasts"].evidence.start : counts["blasts"].evidence.end] == "BLASTS: 02"
+
+
+class Recording:
+    def __init__(self, model):
+        self.model, self.texts = model, []
+
+    def Score(self, request):
+        self.texts += request.texts
+        return self.model.Score(request)
+
+
+@pytest.mark.parametrize(("options", "count"), [({}, 1), ({"order_count": 4}, 4), ({"embed": True}, 3)])
+def test_a_clear_synopsis_is_scored_in_one_order_unless_more_are_asked_for(model, options, count):
+    recording = Recording(model)
+    SynopsisLabeler(recording).label([LabelSynopsisRequest(text=synopsis("COMMENT: Myeloma."), **options)])
+    assert len(set(recording.texts)) == len(recording.texts) == count
+
+
+def test_a_doubtful_synopsis_is_scored_in_three_orders(model, label):
+    doubtful = AspirateModel(Bundle())
+    text = synopsis("COMMENT: Myeloma.")
+    doubtful.settings = replace(model.settings, threshold=label(text).labels[0].probability)
+    recording = Recording(doubtful)
+    SynopsisLabeler(recording).label([LabelSynopsisRequest(text=text)])
+    assert len(set(recording.texts)) == 3
+
+
+def test_asking_for_an_embedding_changes_no_label(label):
+    assert label(synopsis(), embed=True).labels == label(synopsis()).labels
+
+
+def test_a_model_that_was_not_taught_the_counts_meaning_is_judged_on_the_plain_text(model):
+    older = AspirateModel(Bundle())
+    older.settings = replace(model.settings, reads_counts=False)
+    text = synopsis("PLASMA CELLS: 62%.")
+    (response,) = SynopsisLabeler(older).label([LabelSynopsisRequest(text=text, order_count=1)])
+    plain = Synopsis(text)
+    (score,) = older.Score(ScoreRequest(texts=[plain.render(*plain.orders(1))])).scores
+    assert response.labels[0].probability == max(score.probabilities)
+    assert response.counts["plasma_cells"].value == "62"
+
+
+def test_an_explanation_has_exact_falls_from_few_readings(model):
+    text = synopsis("COMMENT: There is marked eosinophilia.", "HISTORY: " + "She has been tired since the spring. " * 6)
+    recording = Recording(model)
+    (response,) = SynopsisLabeler(recording).label([LabelSynopsisRequest(text=text, explain=True)])
+    words, falls = SynopsisLabeler(model).knockout(text)
+    top = response.labels[0].influences[0]
+    assert top.score == max(falls[response.labels[0].name])
+    assert len(recording.texts) < len(words) / 3
+
+
+@pytest.mark.parametrize("text", ["...", "Iron:", "Marrow " + "1-" * 700 + " granulomas"])
+def test_texts_with_no_word_or_several_windows_can_be_explained(label, text):
+    assert not label(text, explain=True).HasField("error")
+
+
 def test_other_text_gets_no_label_and_a_review(label):
     response = label("Colon, biopsy: invasive adenocarcinoma, moderately differentiated.")
     assert (names(response), response.needs_review) == (set(), True)
@@ -61,7 +144,7 @@ def test_the_order_of_the_fields_does_not_matter(label):
 
 def test_each_probability_is_the_maximum_over_the_orders(model, label):
     text = synopsis("PLASMA CELLS: 62%.")
-    read = Synopsis(text)
+    read = Synopsis(text, reads_counts=True)
     scored = model.Score(ScoreRequest(texts=[read.render(order) for order in read.orders(5)]))
     chances = [score.probabilities[list(scored.labels).index("plasma cell neoplasm")] for score in scored.scores]
     assert min(chances) < max(chances) == label(text, order_count=5).labels[0].probability

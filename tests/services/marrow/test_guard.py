@@ -1,10 +1,18 @@
 import pytest
 
 import pathcoder
-from pathcoder.marrow.blasts import has_excess_blasts
-from pathcoder.marrow.guard import doubts_of_screen
+from pathcoder.marrow.guard import doubts_of_witnesses
+from pathcoder.marrow.synopsis import Synopsis
 
 NORMAL = "Particles: adequate. Cellularity: normal. Erythropoiesis: normoblastic. Granulopoiesis: orderly. "
+
+
+def doubts(text, *labels):
+    return doubts_of_witnesses(text, Synopsis(text), labels)
+
+
+def has_excess_blasts(text):
+    return "excess_blasts" in doubts(text, "normal")
 
 
 @pytest.mark.parametrize(
@@ -47,10 +55,22 @@ def test_normal_counts(count):
         ("Involved by myeloma.", "hypercellular", ["unexplained_term"]),
         ("Involved by myeloma.", "plasma cell neoplasm", []),
         ("Blasts: 0.6", "normal", ["excess_blasts"]),
+        ("Plasma cells: 03", "normal", []),
+        ("Plasma cells: 34", "normal", ["unexplained_count"]),
+        ("Plasma cells: 34", "plasma cell neoplasm", []),
+        ("Plasma cells: 34. Blasts: 30.", "plasma cell neoplasm", ["unexplained_count"]),
+        ("Blasts: 30.", "myelodysplastic syndrome", ["unexplained_count"]),
+        ("Erythroblasts: 1%", "normal", ["unexplained_count"]),
+        ("Erythroblasts: 1%", "other abnormality", []),
+        ("Eosinophils: >20%", "hypercellular", ["unexplained_count"]),
+        ("Lymphocytes: <50%", "normal", []),
+        ("The previous marrow had 80% blasts. Blasts are now 1%.", "normal", []),
+        ("The previous marrow had 80% blasts.", "normal", ["excess_blasts"]),
+        ("Blasts: 1%.\nBlood film: 12% blasts.", "normal", ["excess_blasts"]),
     ],
 )
 def test_a_marrow_without_a_neoplasm_needs_both_witnesses(comment, label, reasons):
-    assert doubts_of_screen(NORMAL + comment, [label]) == reasons
+    assert doubts(NORMAL + comment, label) == reasons
 
 
 def test_the_flow_never_passes_such_a_marrow_as_normal():

@@ -149,6 +149,18 @@ def test_recoding_does_not_bring_back_a_deleted_case(web, review, store):
     assert not list(store.cases("report", decided=False)) and not review.loader.loads[0].failures
 
 
+def test_a_synopsis_shows_and_exports_its_counts_and_its_abnormal_phrase(web, store):
+    web.post("/paste?kind=synopsis", data={"text": "Particles: Present. Blasts: 02. Trephine: Caseating granulomas."})
+    page = web.get("/cases/1").text
+    assert "Blasts <b>2%</b>" in page
+    assert "Other abnormality: “Trephine: Caseating granulomas”" in page
+    decide(web, store)
+    exported = web.get("/export?kind=synopsis&format=jsonl").get_json(force=True)
+    assert exported["counts"]["blasts"]["evidence"]["text"] == "Blasts: 02"
+    assert exported["labels"][0]["evidence"]["text"] == "Trephine: Caseating granulomas"
+    assert web.get("/export?kind=synopsis&format=training").get_json(force=True)["labels"] == ["other abnormality"]
+
+
 def test_labels_imply_others_and_must_suit_a_training_file(web, store):
     web.post("/paste?kind=synopsis", data={"text": "Particles: Present. Blasts: 68%, with Auer rods."})
     for label in ("none", "?normal", "a; b", "x" * 81):

@@ -45,6 +45,13 @@ def test_csv_has_a_row_for_each_tumour_and_for_each_input_without_one():
     ]
 
 
+def test_csv_of_counts():
+    labels = [{"name": "other abnormality", "evidence": {"text": "Granulomas"}}]
+    (row,) = rows([(Record("m"), LabelSynopsisResponse(labels=labels, counts={"blasts": {"value": "3"}}))])
+    assert (row["blasts"], row["me_ratio"], row["label_evidence"]) == ("3", "", "Granulomas")
+    assert list(row).index("blasts") > list(row).index("error")
+
+
 def test_csv_of_labels_and_answers():
     labels = [{"name": "normal", "probability": 0.5}, {"name": "iron deficiency", "probability": 1}]
     (labelled,) = rows([(Record("m"), LabelSynopsisResponse(id="m", labels=labels, needs_review=True))])

@@ -4,8 +4,10 @@ from random import Random
 
 import pytest
 
-from pathcoder.marrow.labels import ACUTE, ALL, AML, INADEQUATE, NEOPLASMS, NORMAL, STANDARD, implied_by
+from pathcoder.marrow.labels import ACUTE, ALL, AML, INADEQUATE, NEOPLASMS, NORMAL, OTHER, STANDARD, implied_by
+from pathcoder.marrow.synopsis import Synopsis
 from pathcoder_training.marrow.case_files import DEVELOPMENT_CASES, WRITTEN_CASES, read_cases
+from pathcoder_training.marrow.differentials import Differential
 from pathcoder_training.marrow.generator import generate
 from pathcoder_training.marrow.grammar import Forbidden, Grammar, parse
 from pathcoder_training.marrow.profiles import BANK, NOTHING, read_layout, read_profiles
@@ -31,12 +33,13 @@ def test_every_label_is_well_covered_and_texts_rarely_repeat(cases):
 def test_labels_keep_the_conventions(cases):
     for case in [*cases, *read_cases([WRITTEN_CASES, DEVELOPMENT_CASES])]:
         assert case.labels == implied_by(case.labels) <= set(STANDARD)
-        assert not (NORMAL in case.labels and case.labels & {*NEOPLASMS, INADEQUATE})
+        assert not (NORMAL in case.labels and case.labels & {*NEOPLASMS, INADEQUATE, OTHER})
+        assert not (OTHER in case.labels and case.labels & NEOPLASMS)
         assert not (ACUTE in case.labels and case.labels & {AML, ALL})
 
 
 def test_no_template_syntax_is_left(cases):
-    assert not [case.text for case in cases if re.search(r"[{}$]|=>|\[\d+-\d", case.text)]
+    assert not [case.text for case in cases if re.search(r"[{}$]|=>|(?<![\d%] )\[\d+-\d", case.text)]
 
 
 def test_development_cases_are_not_trained_on():
@@ -52,6 +55,15 @@ def test_every_rule_that_the_bank_names_exists():
         named |= {name for choices in profile.slots.values() for name in choices}
     assert named - {NOTHING} <= grammar.rules.keys()
     assert {rule.slot for rule in grammar.rules.values()} <= {None, *layout}
+
+
+def test_a_differential_adds_up_and_is_read_back_in_every_style():
+    for seed in range(150):
+        drawn = Differential([("blasts_high", "plasma_high", "adequate")[seed % 3]], [], Random(seed))
+        read = Synopsis(f"Myelogram: {drawn.written()}").differential.counts
+        assert abs(sum(drawn.values.values()) - 100) <= 2
+        assert {name: count.least for name, count in read.items()}.items() <= drawn.values.items()
+        assert all(name in read for name in ("blasts", "plasma_cells", "erythroid") if drawn.values[name])
 
 
 def test_templates(tmp_path):

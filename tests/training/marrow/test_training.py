@@ -35,10 +35,13 @@ def test_labels_come_from_the_data_and_the_best_epoch_is_kept(base, tmp_path):
     assert chances(Checkpoint.load(tmp_path)) == pytest.approx(chances(model), abs=0.01)
 
 
-def test_the_default_recipe_runs(base):
-    model = train_default(base, 1, Schedule(2, 8, 1e-3), ["Skin, excision: naevus."], seed=0)
-    assert len(model.settings.labels) == 21
-    assert model.history[0]["validation_cases"] > 200
+def test_the_default_recipe_runs_and_goes_on_from_its_state(base, tmp_path):
+    first, resumed = (Checkpoint.from_base(base, 1, []) for _ in range(2))
+    for seed, model in enumerate((first, resumed)):
+        train_default(model, Schedule(2, 8, 1e-3), ["Skin, excision: naevus."], seed, tmp_path / "state.pt")
+    assert len(first.settings.labels) == 22
+    assert first.history[0]["validation_cases"] > 200
+    assert chances(resumed) == chances(first)
 
 
 def test_new_labels_leave_the_old_outputs_alone(base):

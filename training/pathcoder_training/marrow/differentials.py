@@ -35,9 +35,9 @@ class Differential:
                 pinned[cell] = random.randint(low, max(low, min(high, room)))
                 if entry.get("says"):
                     self._names[cell] = random.choice(entry["says"])
-        if pinned.get("blasts", 0) < 5 and self._names["blasts"] == "Myeloblasts" and random.random() < 0.5:
-            self._names["blasts"] = "Blasts"
-        elif "blasts" in pinned and self._names["blasts"] == "Myeloblasts" and "myeloblasts_high" not in rules:
+        if (pinned.get("blasts", 0) < 5 and self._names["blasts"] == "Myeloblasts" and random.random() < 0.5) or (
+            "blasts" in pinned and self._names["blasts"] == "Myeloblasts" and "myeloblasts_high" not in rules
+        ):
             self._names["blasts"] = "Blasts"
         left = max(100 - sum(pinned.values()), 0)
         drawn = {cell: random.randint(*entry["usual"]) for cell, entry in cells.items() if cell not in pinned}

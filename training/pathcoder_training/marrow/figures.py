@@ -12,7 +12,6 @@ from sklearn.manifold import TSNE
 from tqdm import tqdm
 
 from pathcoder.marrow.flow import MAX_EXPLAINED_CHARACTERS, Aspirate, SynopsisLabeler
-from pathcoder.marrow.synopsis import Synopsis
 from pathcoder_training.marrow.case import Case
 
 CHORD_RADIUS = 200
@@ -84,7 +83,7 @@ def knockout_words(model: Aspirate, cases: Sequence[Case], cases_per_label: int)
             chosen.append(case)
     sums: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for case in tqdm(chosen, desc="knockout", disable=None, leave=False):
-        words, falls = SynopsisLabeler(model).knockout(Synopsis(case.text))
+        words, falls = SynopsisLabeler(model).knockout(case.text)
         for label in case.labels & falls.keys():
             for (start, end), fall in zip(words, falls[label], strict=True):
                 sums[label][case.text[start:end].lower()] += fall

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from pathcoder.errors import InputError
 from pathcoder.graph import Array
-from pathcoder.marrow.model import Scorer, ScoringSettings
+from pathcoder.marrow.model import Output, Scorer, ScoringSettings
 from pathcoder_training.encoder import (
     TOKENIZER,
     Encoder,
@@ -124,14 +124,23 @@ class Checkpoint(Scorer):
         self.settings = replace(self.settings, labels=known + new)
 
     @torch.no_grad()
-    def _run(self, windows: list[list[int]]) -> Iterable[tuple[Array, Array]]:
+    def _run(self, windows: list[list[int]]) -> Iterable[Output]:
         self.network.eval()
-        device = next(self.network.parameters()).device
         by_length = np.argsort([len(window) for window in windows])
-        outputs: dict[int, tuple[Array, Array]] = {}
+        outputs: dict[int, Output] = {}
         for start in range(0, len(windows), _SCORING_BATCH):
             chosen = by_length[start : start + _SCORING_BATCH]
-            inputs = padded([windows[index] for index in chosen])
-            logits, embeddings = (each.cpu().numpy() for each in self.network(*(each.to(device) for each in inputs)))
-            outputs.update(zip(chosen, zip(logits, embeddings, strict=True), strict=True))
+            input_ids, mask = (each.to(self._device) for each in padded([windows[index] for index in chosen]))
+            hidden = self.network.encoder.unpadded(input_ids, mask)
+            arrays = (each.cpu().numpy() for each in (*self.network.head(hidden, mask), hidden))
+            for index, logits, embedding, vectors in zip(chosen, *arrays, strict=True):
+                outputs[index] = Output(logits, embedding, vectors[: len(windows[index])])
         return [outputs[index] for index in range(len(windows))]
+
+    @torch.no_grad()
+    def _token_logits(self, hidden: Array) -> Array:
+        return np.asarray(self.network.head.token(torch.from_numpy(hidden).to(self._device)).cpu())
+
+    @property
+    def _device(self) -> torch.device:
+        return next(self.network.parameters()).device

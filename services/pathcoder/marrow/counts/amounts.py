@@ -11,15 +11,18 @@ from pathcoder.phrase import Span
 
 _OTHER_UNIT = re.compile(
     r"[.,/:]?\d|\+|st\b|[nr]d\b|th\b| ?(?:[x\u00d7*] ?10|/|[km]/|g/|[cm]m\b|[u\u00b5]m\b|micron|fl\b"
-    r"|per\b|particles|spicules|fragments|clusters|aggregates|times|fold|-?(?:cells?\b(?! ?[:\d])|years?|days?|weeks?|months?|y/?o\b)|(?:out )?of \d|-[a-z])"
+    r"|per\b|particles|spicules|fragments|clusters|aggregates|times|fold|-?(?:cells?\b(?! ?[:\d])|years?|days?|weeks?"
+    r"|months?|y/?o\b)|(?:out )?of \d|-[a-z])"
 )
 _NUMBERED = re.compile(
     r"(?:[a-z]-?|\bcd |\b(?:day|grade|figure|fig\.?|table|type|age|aged|block|slide) \+?|[#/+]|\d:)\Z"
 )
 _LIST_MARK = re.compile(r"(?<![^\n])[ \t]*\(?\d{1,2}[.)][ \t]+[a-z]")
 _REFERENCE = re.compile(
-    r"(?:\b(?:ref(?:erence)?|normal|expected)\.? ?(?:range|interval|values?|limits?)|\b(?:ref(?:erence)?|nr|rr|nv|nl)\b\.?"
-    r"|[(\[] ?(?:n|normal(?:ly)?|expected|range|usual(?:ly)?)\b|\bexpected|\bnormally)(?: for (?:this |the )?age)?(?: is| of)?[ :=,]*\Z"
+    r"(?:\b(?:ref(?:erence)?|normal|expected)\.? ?(?:range|interval|values?|limits?)|\b(?:ref(?:erence)?|nr|rr|nv"
+    r"|nl)\b\.?"
+    r"|[(\[] ?(?:n|normal(?:ly)?|expected|range|usual(?:ly)?)\b|\bexpected|\bnormally)(?: for (?:this "
+    r"|the )?age)?(?: is| of)?[ :=,]*\Z"
 )
 # What lies between the numbers of one row.
 _BESIDE = re.compile(r"(?:[ \t|()\[\]%*\u2191\u2193]|\b(?:[hln]|high|low)\b)*")
@@ -54,10 +57,8 @@ def find_amounts(text: str, name_ends: Collection[int]) -> list[Amount]:
         is_named = each.start in name_ends or each.start - 1 in name_ends
         if each.start in marks or (not each.is_percent and _OTHER_UNIT.match(text, each.end)):
             continue
-        is_digit = text[each.start].isdigit()
-        if is_named or not is_digit or not _NUMBERED.search(text, max(each.start - 8, 0), each.start):
-            amounts.append(each)
-        elif each.is_percent and text[each.start - 1] == "-":
+        is_numbering = text[each.start].isdigit() and _NUMBERED.search(text, max(each.start - 8, 0), each.start)
+        if is_named or not is_numbering or (each.is_percent and text[each.start - 1] == "-"):
             amounts.append(each)
     return amounts
 

@@ -9,6 +9,9 @@ from typing import Literal, NamedTuple
 
 from pathcoder.phrase import Span
 
+# Among a band's labels, any but `normal` and `iron deficiency`.
+ANY_ABNORMAL = "abnormal"
+
 
 class Band(NamedTuple):
     least: float
@@ -28,10 +31,16 @@ class Declaration:
     examples: Sequence[Mapping[str, str]]
     parts: Sequence[str] = ()
     are_stages: bool = False
+    is_grave: bool = False
 
     @property
     def unit(self) -> str:
         return "%" if self.kind == "percentage" else ":1"
+
+    @property
+    def usual(self) -> float:
+        """The least value that needs no label."""
+        return next(each.least for each in self.bands if not each.labels)
 
     def band(self, value: float) -> Band:
         return next(each for each in reversed(self.bands) if value >= each.least)

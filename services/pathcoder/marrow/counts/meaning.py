@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from pathcoder.findings.numbers import spelled
-from pathcoder.marrow.counts.declaration import COUNTS, Statement
+from pathcoder.marrow.counts.declaration import COUNTS, Source, Statement
 from pathcoder.marrow.counts.reader import SUM, Differential
 from pathcoder.phrase import Span
 
@@ -17,7 +17,9 @@ def rewordings(text: str, differential: Differential) -> list[tuple[Span, str]]:
     changes = {_with_brackets(text, span): " " for span in differential.asides}
     uses = Counter(each.number for each in differential.statements)
     for each in differential.statements:
-        if uses[each.number] == 1 and (meaning := _meaning(each)):
+        # With nothing to compare it with, the marrow "at diagnosis" may be the one that is described.
+        is_doubtful = each.source == Source.EARLIER and not differential.counts
+        if uses[each.number] == 1 and not is_doubtful and (meaning := _meaning(each)):
             declaration, written = COUNTS[each.name], text[slice(*each.number)]
             number = f"{spelled(round(each.least, 1))}{declaration.unit}" if each.is_exact else written
             changes[each.number] = (

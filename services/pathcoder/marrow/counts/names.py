@@ -20,7 +20,8 @@ _KINDS = [
     *((cue, "", "") for cue in OTHER_CELLS),
 ]
 _ANY = re.compile(rf"(?<![a-z])(?:{'|'.join(cue for cue, _, _ in _KINDS)})(?![a-z])")
-_WHOLE = [(re.compile(rf"(?:{cue})(?![a-z])"), count, part) for cue, count, part in _KINDS]
+# Tries each name at one place, in a group of its own.
+_EVERY = re.compile("".join(rf"(?:(?=({cue})(?![a-z]))|)" for cue, _, _ in _KINDS))
 # "Of the cellularity" says what a share is a share of.
 _DENOMINATOR = re.compile(
     r"(?:\bof (?:the |all |total |overall |bone |marrow |nucleated )*|\bnon-? ?|\bdysplas[a-z]+:? (?:in )?(?:the )?)\Z"
@@ -32,9 +33,7 @@ _LONGEST = 60
 def find_names(text: str) -> list[Name]:
     names, position = [], 0
     while found := _ANY.search(text, position):
-        start = found.start()
-        length, count, part = _longest(text[start : start + _LONGEST]) or (len(found[0]), "", "")
-        position = start + length
+        start, position, count, part = _longest(text, found.start())
         if not count and names and not names[-1].count and JOINT.fullmatch(text, names[-1].end, start):
             names[-1] = names[-1]._replace(end=position)
         elif not (count in ("cellularity", "erythroid") and _is_denominator(text, start)):
@@ -42,9 +41,12 @@ def find_names(text: str) -> list[Name]:
     return names
 
 
-def _longest(text: str) -> tuple[int, str, str] | None:
-    found = ((match.end(), count, part) for pattern, count, part in _WHOLE if (match := pattern.match(text)))
-    return max(found, key=lambda each: each[0], default=None)
+def _longest(text: str, start: int) -> Name:
+    every = _EVERY.match(text, start)
+    assert every
+    spans = every.regs[1:]
+    place = spans.index(max(spans))
+    return Name(*spans[place], *_KINDS[place][1:])
 
 
 def _is_denominator(text: str, start: int) -> bool:

@@ -24,25 +24,31 @@ _NUMBER_FIRST = re.compile(
     rf"\)?(?:[ \t]+|\r?\n(?=[a-z ]+[,.;]))(?:of )?(?:mature and |(?!{_NOT_ADJECTIVE})[a-z][\w+/-]*,? ){{0,4}}(?:[bt]-)?"
 )
 _ARE = re.compile(
-    r"\s(?:of\s(?:[\w-]+\s){1,5})?(?:are|were|being|is|was|consists? of|by|(?:infiltrat[a-z]+|involvement|replace[a-z]+|population) (?:by|with|of))"
+    r"\s(?:of\s(?:[\w-]+\s){1,5})?(?:are|were|being|is|was|consists? of|by|(?:infiltrat[a-z]+|involvement"
+    r"|replace[a-z]+|population) (?:by|with|of))"
     r"\s(?:[\w+/-]+,?\s){0,4}"
 )
 _NOT_A_SHARE = re.compile(
-    r"dysplas|dyser|dyspoie|megaloblast|vacuol|\bof (?:which|these|them)|express|positiv(?:e|ity) (?:in|for)|\bcontain|\bstain(?:ed|ing)? in"
+    r"dysplas|dyser|dyspoie|megaloblast|vacuol|\bof (?:which|these|them)|express|positiv(?:e|ity) (?:in|for)|\bcontain"
+    r"|\bstain(?:ed|ing)? in"
     r"|\bin (?:[a-z]+ )?$|\b(?:with|and|by|but) $|threshold|criteri|cut-?off"
 )
 _BREAK = re.compile(r"[.;](?!\d)(?<!approx\.)(?! (?:they|these)\b)(?! *$)|\n\s*\n|\n(?=[^\n]*:)|[a-z].*[a-z]{3}.*:")
 _FOLLOWED_WELL = re.compile(
-    r"[ \t]*(?:[^a-z \t]|$|(?:of|in|on|by|and|with|for|at|to|overall|which|but|while|whereas|the|respectively|now|today|previously"
+    r"[ \t]*(?:[^a-z \t]|$|(?:of|in|on|by|and|with|for|at|to|overall|which|but|while|whereas|the|respectively|now"
+    r"|today|previously"
     r"|compared|versus|vs|there|without|approx\w*|[a-z]+(?: [a-z]+)? ?:)(?![a-z]))"
 )
 _OF_A_SUBSET = re.compile(r" of (?:them|these|which|the (?:blasts|plasma|lymph)|(?:plasma|lymph|[bt][ -])\w*\s?cells)")
 _DESCRIBED = re.compile(r" (?:are|were|show|express|contain|have|had|stain|exhibit|display|being)")
 _CELL = re.compile(r"[^|\t\r]+")
+# Rules, and the label of a table's row.
+_TO_ROW = re.compile(r"[ \t|%()\r]*\n[\s|%=+-]*(?:[a-z][a-z ()%]{0,25}:?[ \t|]*)?")
 _LISTING = re.compile(r"(?:[\s|,;%()-]|and|&)*")
 _ENDS_CLAUSE = re.compile(r"[ \t]*(?:[,.;)|(\r\n]|$|with\b|seen\b|and\b|of\b)")
 _IS = re.compile(
-    rf"[ :]*(?:(?:count|percentage|fraction) )?(?:is|are|was|were|of|at|(?:increased|raised|normal),?(?: at)?) \(?(?:{_ABOUT} ?)?"
+    r"[ :]*(?:(?:count|percentage|fraction) )?(?:is|are|was|were|of|at|(?:increased|raised"
+    rf"|normal),?(?: at)?) \(?(?:{_ABOUT} ?)?"
 )
 # A second count of the same cells: "12% in the blood and 40% in the marrow", "80% at diagnosis, now 2%".
 _AGAIN = re.compile(
@@ -105,14 +111,16 @@ def _across(text: str, names: Sequence[Name], amounts: Sequence[Amount]) -> Iter
         if len(heads) < 2:
             continue
         heads = _listed(text, heads[::-1])[::-1]
+        previous_end = heads[-1].end
         while len(heads) > 1 and len(numbers) > 1:
             line, size = _listed(text, numbers), len(heads)
             is_respective = "respectively" in text[heads[0].start : line[-1].end + 45]
-            is_below = "\n" in text[heads[-1].end : line[0].start] and len(line) % size == 0
+            is_below = _TO_ROW.fullmatch(text, previous_end, line[0].start) and len(line) % size == 0
             if len(line) < size or not (is_respective or is_below):
                 break
             for name, amount in zip(heads, line, strict=False):
                 yield Pair(name, Row(amount.start, amount.end, amount, None, ()))
+            previous_end = line[size - 1].end
             numbers = numbers[size:] if is_below and not _is_other_row(text, numbers, size) else []
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 from pathcoder.findings.numbers import Amount, ratios
 from pathcoder.limits import MAX_EVIDENCE_CHARS
@@ -23,6 +24,7 @@ _PERCENT_HEADING = re.compile(r"\(%\)|\bin (?:%|percent)|[a-z] ?% ?[:|\t\n]")
 _HAIR = 0.001
 _REACH = 100
 _PREFERENCE = list(Source)
+# In place of a part's name, on the sum of several.
 SUM = "sum"
 
 
@@ -32,6 +34,7 @@ class Differential:
     statements: Sequence[Statement]
     # Reference ranges, and a table's other columns.
     asides: Sequence[Span]
+    sources: Sources
 
     def of_marrow(self, name: str) -> list[Statement]:
         return [each for each in self.statements if each.name == name and each.source.is_marrow]
@@ -47,13 +50,22 @@ class Differential:
         }
 
 
+class _Listing(NamedTuple):
+    """One specimen's numbers that have no percent sign, and whether any other has one."""
+
+    size: int
+    total: float
+    largest: float
+    has_signs: bool
+
+
 def read_differential(text: str) -> Differential:
     # Offsets must hold, and a few letters grow in lower case.
     text = text.lower() if text.isascii() else "".join(each.lower()[0] for each in text).replace("\xa0", " ")
     names = find_names(text)
-    if not any(each.count for each in names):
-        return Differential((), ())
     sources = Sources(text)
+    if not any(each.count for each in names):
+        return Differential((), (), sources)
     stated, asides = _ratios(text, names, sources)
     within = [*asides, *(each.number for each in stated)]
     amounts = [
@@ -66,7 +78,7 @@ def read_differential(text: str) -> Differential:
     stated += _percentages(text, [each for each in found if each.name.count != _RATIO], sources)
     asides += [span for pair in found for span in pair.row.others]
     possible = [each for each in stated if each.least <= COUNTS[each.name].bounds[1]]
-    return Differential(list(_added_up(sorted(possible, key=lambda each: each.number))), asides)
+    return Differential(list(_added_up(sorted(possible, key=lambda each: each.number))), asides, sources)
 
 
 def _later_end(text: str, amount: Amount) -> Iterator[Amount]:
@@ -98,38 +110,37 @@ def _ratios(text: str, names: Sequence[Name], sources: Sources) -> tuple[list[St
 
 
 def _percentages(text: str, found: Sequence[Pair], sources: Sources) -> Iterator[Statement]:
-    stated = [_statement(each.name, each.row.result, sources, each.row.source) for each in found]
-    for pair, statement in zip(found, stated, strict=True):
-        if not statement.name:
-            continue
-        amount, (least, most) = pair.row.result, (1, 1)
-        if not amount.is_percent and min(amount.high, amount.low or amount.high) <= 1:
-            beside = [
-                other.row.result
-                for other, its in zip(found, stated, strict=True)
-                if other is not pair and its.source == statement.source and other.name.count != _CELLULARITY
-            ]
-            least, most = _scales(text, pair, beside)
-        least *= not pair.is_shared
-        yield statement._replace(least=round(statement.least * least, 3), most=round(statement.most * most, 3))
+    stated = [(each, _statement(each.name, each.row.result, sources, each.row.source)) for each in found]
+    for source in Source:
+        same = [(pair, statement) for pair, statement in stated if statement.source == source]
+        cells = [pair.row.result for pair, _ in same if pair.name.count != _CELLULARITY]
+        bare = [each.low for each in cells if not each.is_percent]
+        listing = _Listing(len(bare), sum(bare), max(bare, default=0), len(bare) < len(cells))
+        for pair, statement in same:
+            if statement.name:
+                least, most = _scales(text, pair, listing)
+                least *= not pair.is_shared
+                yield statement._replace(least=round(statement.least * least, 3), most=round(statement.most * most, 3))
 
 
-def _scales(text: str, pair: Pair, beside: Sequence[Amount]) -> tuple[int, int]:
-    """The least and the most that a bare number up to 1 is to be multiplied by: 0.45 may be a fraction or a percentage."""
+def _scales(text: str, pair: Pair, listing: _Listing) -> tuple[int, int]:
+    """The least and the most that a number is to be multiplied by: a bare 0.45 may be a fraction or a percentage."""
     amount = pair.row.result
+    if amount.is_percent or (amount.low or amount.high) > 1:
+        return 1, 1
     decimals = re.search(r"[.,](\d+)$", text[amount.start : amount.end])
     if not decimals or "%" in text[pair.name.start : pair.row.end + 3]:
         return 1, 1
     if pair.name.count == _CELLULARITY:
         return 100, 100
-    bare = [each.low for each in beside if not each.is_percent]
-    if any(each > 1 for each in bare):
+    if listing.largest > 1:
         return 1, 1
-    if sum(bare) + amount.low <= 1.1 and len(bare) > 1 and not (len(decimals[1]) == 1 and sum(bare) + amount.low < 0.9):
+    is_precise = len(decimals[1]) > 1
+    if listing.size > 2 and (0 if is_precise else 0.9) <= listing.total <= 1.1:
         return 100, 100
-    if _PERCENT_HEADING.search(text, 0, amount.start):
+    if _PERCENT_HEADING.search(text, max(amount.start - 10 * _REACH, 0), amount.start):
         return 1, 1
-    return (100, 100) if len(decimals[1]) > 1 and len(bare) == len(beside) else (1, 100)
+    return (100, 100) if is_precise and not listing.has_signs else (1, 100)
 
 
 def _statement(name: Name, amount: Amount, sources: Sources, source: Source | None = None) -> Statement:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 
 from pathcoder.marrow.counts.declaration import Source
 from pathcoder.phrase import Span
@@ -13,13 +14,15 @@ _SPECIMEN = (
 _CUES = {
     Source.EARLIER: (
         rf"(?:previous|prior|earlier|last|original|diagnostic(?= (?:bone )?marrow)|baseline|outside|pre-?treatment)"
-        rf"(?: {_SPECIMEN})+|previously(?! (?:healthy|well|fit|untreated))|prev|(?:previous|prior|baseline)(?! to| [a-z]{{4}})"
+        rf"(?: {_SPECIMEN})+|previously(?! (?:healthy|well|fit|untreated))|prev|(?:previous|prior|baseline)(?! to"
+        rf"| [a-z]{{4}})"
         r"|at (?:initial |the time of )?(?:diagnosis|baseline)|compared (?:with|to)|(?:down|up) from|versus|vs"
         r"|(?:months?|weeks?|years?) (?:ago|earlier)"
     ),
     Source.BLOOD: (
         r"(?<!with )(?<!by )peripheral(?: blood)?|circulating|blood (?:film|smear|counts?|picture|differential|tests?)"
-        r"|(?<=in )blood|(?<=in the )blood|blood(?= ?[:|\t]|  )|[cf]bc|pb[fs]?|ha?emogram|wbc|wcc|tlc|white (?:blood )?(?:cells?|count)"
+        r"|(?<=in )blood|(?<=in the )blood|blood(?= ?[:|\t]|  )|[cf]bc|pb[fs]?|ha?emogram|wbc|wcc|tlc"
+        r"|white (?:blood )?(?:cells?|count)"
         r"|leu[ck]ocyt(?:e count|osis)"
     ),
     Source.FLOW: r"flow(?: cytometr(?:y|ic))?|immunophenotyp(?:e|ing)",
@@ -33,18 +36,26 @@ _CUE = re.compile(rf"(?<![a-z])(?:{'|'.join(f'(?P<{source.name}>{cue})' for sour
 _HISTORY = re.compile(r"\b(?:history|hx|clinical|indications?|reason for|referr(?:al|ed))\b(?! (?:correl|comment))")
 # Only a marrow has these, so they end the blood's section.
 _MARROW_FIELD = re.compile(
-    r"\W*(?:particle|spicule|fragment|(?:overall )?cellularity|erythro(?:poiesis|id)|granulopoiesis|myelopoiesis|megakaryo"
-    r"|m ?[:/] ?e\b|iron\b|ha?emosiderin|adequacy|comment|interpretation|conclusion|impression|(?:final )?diagnosis|summary"
+    r"\W*(?:particle|spicule|fragment|(?:overall )?cellularity|erythro(?:poiesis|id)|granulopoiesis|myelopoiesis"
+    r"|megakaryo"
+    r"|m ?[:/] ?e\b|iron\b|ha?emosiderin|adequacy|comment|interpretation|conclusion|impression|(?:final )?diagnosis"
+    r"|summary"
     r"|microscop|opinion|findings|morphology:)"
 )
-_MARROW_CELLS = re.compile(r"erythroid|erythroblast|normoblast|plasma cell|\bm ?: ?e\b")
-_DIFFERENTIAL = re.compile(r"\W*(?:[a-z]+ )?(?:differential|diff\b|dlc\b|cell count)")
+_MARROW_ONLY = re.compile(r"spicul|particle|megakaryo|trilineage|cellularity|(?:hyper|hypo|normo)cellular")
+_MARROW_CELLS = re.compile(r"erythroid|erythroblast|normoblast|precursor|plasma cell|\bm ?: ?e\b")
+_DIFFERENTIAL = re.compile(r"\W*(?:[a-z]+ )?(?:differential|diff\b|dlc\b|(?:cell )?count\b)")
 _PAST_DIFFERENTIAL = re.compile(r"marrow|aspirat|myelogram|cellularity|particle|platelet")
-_BLOOD_FIELD = re.compile(r"\W*(?:hb|hgb|ha?emoglobin|rbc|red|platelet|plt|mc[vh]|retic|neutro|smear|film)")
+_BLOOD_FIELD = re.compile(
+    r"\W*(?:hb|hgb|ha?emoglobin|rbc|red|platelet|plt|mc[vh]|retic|neutro|polymorph|seg|smear|film)"
+)
 _STATEMENT_END = re.compile(r"(?<!\bvs)(?<!prev)(?<!approx)(?<!\.)\.[ \t]+(?=\D|\d+[ -]cell)|\.?[ \t\r]*\n\s*")
 _HEADING = re.compile(r"\W*[a-z\d][a-z\d ,&/()%-]{0,50}:")
 # "30% blasts in the blood", "(80% at diagnosis)".
-_LEADS_TO_CUE = re.compile(r"[ )]*(?:(?:of )?(?:all |the )?(?:[a-z]+ )?cells )?(?:(?:were |are )?(?:seen |found )?(?:in|on|of|by) (?:the |a |his |her )?(?:bone )?|\(|(?=at |prev|circul))")  # fmt: skip
+_LEADS_TO_CUE = re.compile(
+    r"[ )]*(?:(?:of )?(?:all |the )?(?:[a-z]+ )?cells )?(?:(?:were |are )?(?:seen |found )?(?:in|on|of|by) (?:the |a "
+    r"|his |her )?(?:bone )?|\(|(?=at |prev|circul))"
+)
 _WAS = re.compile(
     r"(?:\(was|(?<!rang[a-z] )(?<!rang[a-z]{2} )(?<!rang[a-z]{3} )\bfrom|, was) (?:about |approximately )?\Z"
 )
@@ -69,11 +80,13 @@ def source_named(text: str) -> Source | None:
 class Sources:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._changes = list(_changes(text))
-        self._places = [place for place, _ in self._changes]
+
+    @cached_property
+    def _changes(self) -> list[tuple[int, Source]]:
+        return list(_changes(self._text))
 
     def at(self, place: int) -> Source:
-        return self._changes[bisect_right(self._places, place) - 1][1]
+        return self._changes[bisect_right(self._changes, place, key=lambda change: change[0]) - 1][1]
 
     def of(self, evidence: Span, number_start: int) -> Source:
         """Words right beside a count outrank those that began its sentence or its section."""
@@ -116,6 +129,10 @@ def _changes(text: str) -> Iterator[tuple[int, Source]]:
             section, has_fields = named, is_title or (has_fields and named == section)
         elif section != Source.ASPIRATE and _ends(section, has_fields, bool(heading) or is_title, text, start):
             section = Source.ASPIRATE
+        elif section == Source.BLOOD and (turn := _MARROW_ONLY.search(sentence)):
+            section = Source.ASPIRATE
+            if _BLOOD_FIELD.match(sentence):
+                start = title_end = start + turn.start()
         elif section == Source.BLOOD and _BLOOD_FIELD.match(sentence) and heading:
             has_fields = True
         current = section

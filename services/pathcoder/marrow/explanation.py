@@ -1,0 +1,77 @@
+"""Finds the words whose removal lowers a label most, without trying every word.
+
+The model's tokens say where to look. The likeliest words are then left out one at a time, so each fall that is
+reported is exact, and only a word that was never tried can be missed. The weights were fitted to full knockouts of
+the development cases.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from pathcoder.graph import Array, softmax
+from pathcoder.marrow.labels import NORMAL
+from pathcoder.phrase import Span
+from pathcoder.v1.aspirate_pb2 import TextScore
+
+# Such a word turns its neighbour's meaning round, and no token's own score shows that.
+_TURNING = re.compile(r"no|not|none|nil|without|absent|negative|0|increased|reduced|decreased", re.IGNORECASE)
+_FILLER = re.compile(r"an?|the|of|in|and|with|is|are|was|were|to|for|on|by|at|or", re.IGNORECASE)
+_TURNING_WEIGHT, _TURNING_WEIGHT_FOR_NORMAL, _FILLER_WEIGHT = 0.9, 2.1, -1.4
+_FIRST_ROUND, _LATER_ROUND, _MOST_TRIED = 3, 2, 15
+# A fall of this much, once found, makes it e times less likely that another word beats it.
+_CONVINCING_FALL = 3
+_WORTH_TRYING = 0.0125
+
+
+def token_promise(logits: Array, hidden: Array) -> Array:
+    """How likely each token is to matter to each label, [token, label], on the scale of logits.
+
+    `logits` are each token's own, with "is a marrow" last.
+    """
+    labels, is_marrow = logits[:, :-1], logits[:, -1:]
+    padded = np.pad(labels, ((2, 2), (0, 0)), mode="edge")
+    nearby = np.max([padded[shift : shift + len(labels)] for shift in range(5)], axis=0)
+    oddness = np.linalg.norm(hidden - hidden.mean(axis=0), axis=1, keepdims=True)
+    signs = ((0.7, labels), (0.6, nearby), (0.4, oddness), (-0.75, is_marrow))
+    return np.asarray(sum(weight * (each - each.mean(axis=0)) / (each.std(axis=0) + 1e-6) for weight, each in signs))
+
+
+def word_chances(text: str, places: Mapping[Span, Span], score: TextScore, column: int, label: str) -> Array:
+    """The chance that each word of `places` is the label's strongest."""
+    promise = np.array(score.pointers[column].weights or [0.0] * len(score.token_starts))
+    bounds = np.searchsorted(score.token_starts, list(places.values()))
+    turning = _TURNING_WEIGHT_FOR_NORMAL if label == NORMAL else _TURNING_WEIGHT
+    merits = [
+        (promise[first:after].max() if first < after else 0)
+        + turning * bool(_TURNING.fullmatch(text, *word))
+        + _FILLER_WEIGHT * bool(_FILLER.fullmatch(text, *word))
+        for word, (first, after) in zip(places, bounds, strict=True)
+    ]
+    return softmax(np.array(merits))
+
+
+def strongest_falls(chances: Array, falls: Callable[[Sequence[int]], Array]) -> dict[int, Array]:
+    """Each tried word's fall for each label. `chances` is [label, word], and `falls` tries some words."""
+    tried: dict[int, Array] = {}
+    best = np.zeros(len(chances))
+    while len(tried) < _MOST_TRIED:
+        worth = np.exp(-best / _CONVINCING_FALL) @ chances
+        untried = [word for word in np.argsort(-worth, kind="stable").tolist() if word not in tried]
+        words = [word for word in untried[:_LATER_ROUND] if worth[word] >= _WORTH_TRYING]
+        if not (words := words if tried else untried[:_FIRST_ROUND]):
+            break
+        tried.update(zip(words, falls(words), strict=True))
+        best = np.max([best, *tried.values()], axis=0)
+    return tried
+
+
+def falls_of(whole: TextScore, without: Sequence[TextScore]) -> Array:
+    """How far each label's log-odds fall, [word, label].
+
+    Probabilities would show nothing where two words each suffice, since they stay close to 1.
+    """
+    chances = np.clip([score.probabilities for score in (whole, *without)], 1e-12, 1 - 1e-12)
+    log_odds = np.log(chances / (1 - chances))
+    return np.asarray(log_odds[0] - log_odds[1:])
