@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from importlib.resources import files
 from random import Random
 
+from pathcoder.marrow.counts.meaning import rewordings
+from pathcoder.marrow.counts.reader import read_differential
 from pathcoder.marrow.noise import noise_spans
+from pathcoder.marrow.wording import Wording
 from pathcoder.phrase import Span
 
 
@@ -40,10 +43,18 @@ class Field:
 
 
 class Synopsis:
-    """Cleaning blanks text out instead of deleting it, so offsets are those of the caller's own text."""
+    """Cleaning blanks text out instead of deleting it, so offsets are those of the caller's own text.
 
-    def __init__(self, text: str) -> None:
+    With `reads_counts`, each count is rendered with its meaning. Only a model that was trained so can use that.
+    """
+
+    def __init__(self, text: str, reads_counts: bool = False) -> None:
         self._text = _cleaned(text)
+        self.differential = read_differential(self._text)
+        self._rewordings = rewordings(self._text, self.differential) if reads_counts else []
+        self.is_reworded = bool(self._rewordings)
+        self.wording = Wording(self._text, self.differential)
+        self._whole_fields: dict[Field, str] = {}
         headings = _headings(self._text)
         ends = [*(start for start, _ in headings), len(text)]
         self._opening = Field("", (0, ends[0]))
@@ -77,15 +88,49 @@ class Synopsis:
     def words(self) -> list[Span]:
         """Where each word of the descriptions stands."""
         fields = (self._opening, *self.fields)
-        return sorted(word.span() for field in fields for word in _WORD.finditer(self._text, *field.description))
+        words = [word.span() for field in fields for word in _WORD.finditer(self._text, *field.description)]
+        # A count with its meaning is one word, and a reference range is none.
+        kept = [
+            word for word in words if not any(word[0] < end and start < word[1] for (start, end), _ in self._rewordings)
+        ]
+        return sorted(kept + [span for span, text in self._rewordings if text.strip()])
+
+    def places(self, order: Sequence[Field]) -> dict[Span, Span]:
+        """Where each word stands in the rendering of an order."""
+        rendered, reworded, words = self.render(order), dict(self._rewordings), self.words()
+        places, field_start = {}, 0
+        for field in (self._opening, *order):
+            position = field_start + len(field.name)
+            for word in (each for each in words if field.description[0] <= each[0] < field.description[1]):
+                written = _tidy(reworded.get(word) or self._text[slice(*word)])
+                if (start := rendered.find(written, position)) >= 0:
+                    position = start + len(written)
+                    places[word] = start, position
+            field_start += len(whole) + 1 if (whole := self._written(field)) else 0
+        return places
 
     def _written(self, field: Field, without: Span | None = None) -> str:
-        start, end = field.description
-        if without and start <= without[0] < end:
-            description = _tidy(f"{self._text[start : without[0]]} {self._text[without[1] : end]}")
-        else:
-            description = _tidy(self._text[start:end])
+        if without and field.description[0] <= without[0] < field.description[1]:
+            return self._write(field, without)
+        if field not in self._whole_fields:
+            self._whole_fields[field] = self._write(field, None)
+        return self._whole_fields[field]
+
+    def _write(self, field: Field, without: Span | None) -> str:
+        description = _tidy("".join(self._pieces(field, without)))
         return f"{field.name}: {description}." if field.name else description and f"{description}."
+
+    def _pieces(self, field: Field, without: Span | None) -> Iterator[str]:
+        """The description's stretches as the model reads them."""
+        start, end = field.description
+        changes = [each for each in self._rewordings if start <= each[0][0] and each[0][1] <= end]
+        if without:
+            changes = [each for each in changes if each[0][1] <= without[0] or without[1] <= each[0][0]]
+            changes = sorted([*changes, (without, " ")])
+        for (first, after), text in changes:
+            yield from (self._text[start:first], text)
+            start = after
+        yield self._text[start:end]
 
 
 def _tidy(text: str) -> str:
