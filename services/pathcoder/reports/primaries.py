@@ -11,7 +11,9 @@ from pathcoder.v1.extractor_pb2 import ExtractedTumor
 # A likely side keeps two tumours apart.
 _LIKELY_SIDE = 0.7
 # Terms that any more specific type replaces.
-GENERAL_MORPHOLOGIES = frozenset({8000, 8010, 8046, 8140, 8312, 8720, 8800, 9380, 9590, 9591})
+GENERAL_MORPHOLOGIES = frozenset({
+    8000, 8010, 8046, 8140, 8312, 8720, 8800, 9380, 9590, 9591, 9650, 9800, 9801, 9811, 9835, 9861, 9975, 9989,
+})  # fmt: skip
 
 
 @dataclass(frozen=True)

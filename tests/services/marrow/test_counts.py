@@ -12,13 +12,18 @@ from pathcoder.marrow.counts.declaration import ANY_ABNORMAL, COUNTS
 from pathcoder.marrow.labels import STANDARD
 from pathcoder.marrow.synopsis import Synopsis
 
-# Model-written reports, each under a line with all its counts.
-_, *PIECES = re.split(r"^##(.*)\n", Path(__file__).with_name("counted.txt").read_text("utf-8"), flags=re.MULTILINE)
 WORDS = [
     "Blasts", "plasma cells", "Erythroid", "late normoblasts", "pronormoblasts", "M:E ratio", "cell:fat ratio", "cellularity",
     "0", "03", "0.45", "12%", "<5", ">90%", "999", "1:0", "3:1", "0-3", "forty", "from", "to", "of", "and", "respectively",
     "(", ")", "ref", ":", ".", ",", "|", "\t", "\n", "\r\n", "blood", "History", "previous", "marrow", "İ", "ſix", "2025-01-02",
 ]  # fmt: skip
+
+
+def counted(name):
+    """Model-written reports, each under a line with all its counts."""
+    _, *pieces = re.split(r"^##(.*)\n", Path(__file__).with_name(name).read_text("utf-8"), flags=re.MULTILINE)
+    stated = [dict(each.split("=") for each in line.split()) for line in pieces[::2]]
+    return list(zip(stated, pieces[1::2], strict=True))
 
 
 def counts(text):
@@ -43,9 +48,15 @@ def test_declarations_are_sound_and_apart_from_the_findings():
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-@pytest.mark.parametrize(("stated", "text"), zip(PIECES[::2], PIECES[1::2], strict=True))
+@pytest.mark.parametrize(("stated", "text"), counted("counted.txt"))
 def test_house_styles(stated, text, line_end):
-    assert counts(text.replace("\n", line_end)) == dict(each.split("=") for each in stated.split())
+    assert counts(text.replace("\n", line_end)) == stated
+
+
+def test_house_styles_that_no_rule_was_written_for():
+    pairs = [(stated.items(), counts(text).items()) for stated, text in counted("counted_apart.txt")]
+    assert all(read <= stated for stated, read in pairs)
+    assert sum(len(read) for _, read in pairs) >= 0.97 * sum(len(stated) for stated, _ in pairs)
 
 
 @pytest.mark.parametrize(
