@@ -13,9 +13,10 @@ from pathcoder.marrow.labels import STANDARD
 from pathcoder.marrow.synopsis import Synopsis
 
 WORDS = [
-    "Blasts", "plasma cells", "Erythroid", "late normoblasts", "pronormoblasts", "M:E ratio", "cell:fat ratio", "cellularity",
-    "0", "03", "0.45", "12%", "<5", ">90%", "999", "1:0", "3:1", "0-3", "forty", "from", "to", "of", "and", "respectively",
-    "(", ")", "ref", ":", ".", ",", "|", "\t", "\n", "\r\n", "blood", "History", "previous", "marrow", "İ", "ſix", "2025-01-02",
+    "Blasts", "plasma cells", "Erythroid", "late normoblasts", "pronormoblasts", "M:E ratio",
+    "cell:fat ratio", "cellularity", "0", "03", "0.45", "12%", "<5", ">90%", "999", "1:0", "3:1", "0-3",
+    "forty", "from", "to", "of", "and", "respectively", "(", ")", "ref", ":", ".", ",", "|", "\t", "\n", "\r\n",
+    "blood", "History", "previous", "marrow", "İ", "\u017fix", "2025-01-02",
 ]  # fmt: skip
 
 

@@ -73,7 +73,8 @@ class Checkpoint(Scorer):
         self.history: list[dict[str, Any]] = []
 
     @classmethod
-    def from_base(cls, base: str, layers: int | None, labels: Sequence[str]) -> "Checkpoint":
+    def from_base(cls, base: str, layers: int | None, labels: Sequence[str], seed: int = 0) -> "Checkpoint":
+        torch.manual_seed(seed)
         encoder = Encoder.pretrained(base, layers)
         window = min(_MAX_WINDOW, encoder.transformer.config.max_position_embeddings)
         settings = ScoringSettings(list(labels), window, reads_counts=True)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import torch
 
 from pathcoder.bundle import Bundle
 from pathcoder.cli.options import stacked
@@ -44,7 +43,9 @@ class _Start:
     def model(self) -> Checkpoint:
         if self.layers and not self.base:
             raise InputError("--layers goes with --base")
-        return Checkpoint.from_base(self.base, self.layers, []) if self.base else restore_marrow(Bundle(self.models))
+        if self.base:
+            return Checkpoint.from_base(self.base, self.layers, [], self.seed)
+        return restore_marrow(Bundle(self.models))
 
     def tuning(self) -> Tuning:
         tuning = Tuning(epochs=self.epochs, learning_rate=self.learning_rate, seed=self.seed)
@@ -104,8 +105,7 @@ def default(
     """Train the default marrow model on generated and model-written text."""
     if bool(start) == bool(base):
         raise InputError("give either --start or --base")
-    torch.manual_seed(seed)
-    model = Checkpoint.from_base(base, layers, []) if base else restore_marrow(Bundle(start))
+    model = Checkpoint.from_base(base, layers, [], seed) if base else restore_marrow(Bundle(start))
     state_file = output / "marrow.pt"
     recipes.train_default(
         model, Schedule(**schedule, checkpoint_steps=250), read_other_texts(other_texts), seed, state_file

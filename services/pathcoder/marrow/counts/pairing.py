@@ -19,7 +19,10 @@ _NAME_FIRST = re.compile(
     rf"(?:[ \t,]{{0,3}}{_ASIDE}){{0,3}}(?:[ \t:=|(\[*_\u2013\u2014-]|\.{{2,}}|\u2026|\.(?=[ :]*\d)(?<![a-z]{{6}}\.))*"
     rf"(?:\r?\n[ \t]*)?(?:{_ABOUT} ?)?"
 )
-_NOT_ADJECTIVE = r"(?:and|with|without|or|but|no|not|in|on|by|for|to|at|of|are|is|were|was|the|while|whereas|including|cells?|show\w*)\b"
+_NOT_ADJECTIVE = (
+    r"(?:and|with|without|or|but|no|not|in|on|by|for|to|at|of|are|is|were|was|the|while|whereas|including|cells?"
+    r"|show\w*)\b"
+)
 _NUMBER_FIRST = re.compile(
     rf"\)?(?:[ \t]+|\r?\n(?=[a-z ]+[,.;]))(?:of )?(?:mature and |(?!{_NOT_ADJECTIVE})[a-z][\w+/-]*,? ){{0,4}}(?:[bt]-)?"
 )
