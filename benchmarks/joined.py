@@ -17,7 +17,7 @@ from pathcoder_training.reports.pages import read_pages
 def main(files: tuple[Path, ...], count: int, models: Path | None) -> None:
     """FILES are page labels and their texts. Exits with 1 if a cancer is lost without review."""
     pages = [each for each in read_pages(files) if len(each.tumors) == 1]
-    rng, texts, wanted = random.Random(0), [], list[list[set[str]]]()
+    rng, texts, wanted = random.Random(0), list[str](), list[list[set[str]]]()
     while len(texts) < count:
         pair = rng.sample(pages, 2)
         organs = [{site[:3] for site in each.tumors[0].sites} for each in pair]

@@ -139,7 +139,8 @@ def _attended(*projections: Tensor) -> Tensor:
 
 def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     # Written out, since torch's own checks every score for a row that is wholly masked.
-    return (query * query.shape[-1] ** -0.5 @ key.transpose(1, 2)).softmax(dim=-1) @ value
+    scores: Tensor = query * query.shape[-1] ** -0.5 @ key.transpose(1, 2)
+    return scores.softmax(dim=-1) @ value
 
 
 def pretrained_tokenizer(base: str) -> Tokenizer:

@@ -10,7 +10,7 @@ class Name(NamedTuple):
     start: int
     end: int
     # Empty for a cell that is not one of the counts.
-    count: str
+    counted: str
     part: str
 
 
@@ -31,10 +31,10 @@ _LONGEST = 60
 
 
 def find_names(text: str) -> list[Name]:
-    names, position = [], 0
+    names, position = list[Name](), 0
     while found := _ANY.search(text, position):
         start, position, count, part = _longest(text, found.start())
-        if not count and names and not names[-1].count and JOINT.fullmatch(text, names[-1].end, start):
+        if not count and names and not names[-1].counted and JOINT.fullmatch(text, names[-1].end, start):
             names[-1] = names[-1]._replace(end=position)
         elif not (count in ("cellularity", "erythroid") and _is_denominator(text, start)):
             names.append(Name(start, position, count, part))

@@ -216,7 +216,7 @@ def _with_joint_names(text: str, names: Sequence[Name], found: list[Pair]) -> It
     earlier = {other: one for one, other in pairwise(names) if JOINT.fullmatch(text, one.end, other.start)}
     for pair in found:
         partner = earlier.get(pair.name)
-        if partner and partner not in paired and partner.count not in (pair.name.count, "cellularity"):
+        if partner and partner not in paired and partner.counted not in (pair.name.counted, "cellularity"):
             yield from (Pair(partner, pair.row, True), Pair(pair.name, pair.row, True))
         else:
             yield pair

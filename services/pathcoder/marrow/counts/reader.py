@@ -64,7 +64,7 @@ def read_differential(text: str) -> Differential:
     text = text.lower() if text.isascii() else "".join(each.lower()[0] for each in text).replace("\xa0", " ")
     names = find_names(text)
     sources = Sources(text)
-    if not any(each.count for each in names):
+    if not any(each.counted for each in names):
         return Differential((), (), sources)
     stated, asides = _ratios(text, names, sources)
     within = [*asides, *(each.number for each in stated)]
@@ -75,7 +75,7 @@ def read_differential(text: str) -> Differential:
         for part in _later_end(text, each)
     ]
     found = pairs(text, names, amounts)
-    stated += _percentages(text, [each for each in found if each.name.count != _RATIO], sources)
+    stated += _percentages(text, [each for each in found if each.name.counted != _RATIO], sources)
     asides += [span for pair in found for span in pair.row.others]
     possible = [each for each in stated if each.least <= COUNTS[each.name].bounds[1]]
     return Differential(list(_added_up(sorted(possible, key=lambda each: each.number))), asides, sources)
@@ -97,7 +97,7 @@ def _ratios(text: str, names: Sequence[Name], sources: Sources) -> tuple[list[St
     stated, asides = [], []
     for name, following in zip(names, [*(each.start for each in names[1:]), len(text)], strict=True):
         is_to_fat = text.endswith("fat ratio", 0, name.end)
-        if name.count == _RATIO or is_to_fat:
+        if name.counted == _RATIO or is_to_fat:
             near = ratios(text, name.end, min(following, name.end + _REACH))
             linked = [each for each in near if _TO_RATIO.fullmatch(text, name.end, each.start)]
             results = [each for each in linked if not is_reference(text, each)]
@@ -113,7 +113,7 @@ def _percentages(text: str, found: Sequence[Pair], sources: Sources) -> Iterator
     stated = [(each, _statement(each.name, each.row.result, sources, each.row.source)) for each in found]
     for source in Source:
         same = [(pair, statement) for pair, statement in stated if statement.source == source]
-        cells = [pair.row.result for pair, _ in same if pair.name.count != _CELLULARITY]
+        cells = [pair.row.result for pair, _ in same if pair.name.counted != _CELLULARITY]
         bare = [each.low for each in cells if not each.is_percent]
         listing = _Listing(len(bare), sum(bare), max(bare, default=0), len(bare) < len(cells))
         for pair, statement in same:
@@ -131,7 +131,7 @@ def _scales(text: str, pair: Pair, listing: _Listing) -> tuple[int, int]:
     decimals = re.search(r"[.,](\d+)$", text[amount.start : amount.end])
     if not decimals or "%" in text[pair.name.start : pair.row.end + 3]:
         return 1, 1
-    if pair.name.count == _CELLULARITY:
+    if pair.name.counted == _CELLULARITY:
         return 100, 100
     if listing.largest > 1:
         return 1, 1
@@ -151,7 +151,7 @@ def _statement(name: Name, amount: Amount, sources: Sources, source: Source | No
     source = source or sources.of((start, end), amount.start)
     number = (amount.start, amount.end)
     evidence = (start, end) if end - start <= MAX_EVIDENCE_CHARS else number
-    return Statement(name.count, least, most, source, number, evidence, name.part)
+    return Statement(name.counted, least, most, source, number, evidence, name.part)
 
 
 def _added_up(stated: Sequence[Statement]) -> Iterator[Statement]:
