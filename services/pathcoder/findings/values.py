@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from pathcoder.findings.declaration import DECLARATIONS, Declaration
 from pathcoder.findings.numbers import Mention
 from pathcoder.findings.rows import EVIDENCE, POINTER, SUMMANDS, choices, row_name
-from pathcoder.graph import Array, sigmoid, softmax
+from pathcoder.findings.tallies import total_chances
+from pathcoder.graph import Array, softmax
 from pathcoder.phrase import Span
 
 # The pointer's share below which a token, and a whole finding, is not looked at.
@@ -21,8 +22,8 @@ _RIVAL_SHARE = 0.25
 _FAINTEST_SUMMAND = -4.0
 # A number's unit, or the rest of its dimensions, lies within so many characters.
 _REACH = 60
-# What lies between a count and its repetition: "six nodes, all negative (0/6)".
-_ECHO = re.compile(r"(?![/)])[^()/:\d]{0,90}\(\s?(?:[\dOl]{1,2}\s?/\s?)?")
+# Stands for a tally's value where the pointer asks for the marked numbers to be added.
+_SUM = "sum"
 _ADDENDUM = re.compile(r"addend|amend|correct|revised|supplement", re.IGNORECASE)
 
 
@@ -72,6 +73,8 @@ class Rows:
             support.chance += share
             if share > support.best_share:
                 support.best_share, support.token, support.span = share, token, mention[:2]
+        if _SUM in supports:
+            supports = self._totals(declaration, supports)
         if not supports:
             return None
         value, chance = self._combined(declaration, supports)
@@ -84,42 +87,33 @@ class Rows:
         chosen = np.ones((len(tokens), 1))
         if known:
             chosen = softmax(np.stack([self._row(declaration, each)[tokens] for each in known], axis=1))
-        total = self._sum(declaration) if declaration.kind == "tally" else None
         for token, chances in zip(tokens, (chosen * shares[tokens, None]).tolist(), strict=True):
             word = self.word_around(token)
             if declaration.values:
                 yield from ((token, Mention(*word, each), chance) for each, chance in zip(known, chances, strict=True))
             elif mention := self._mention(declaration, word):
                 yield token, mention, chances[0]
-            if total:
-                yield token, Mention(*word, total[0]), chances[1] * total[1]
+            if declaration.kind == "tally":
+                yield token, Mention(*word, _SUM), chances[1]
 
     def _mention(self, declaration: Declaration, word: Span) -> Mention | None:
         near = declaration.mentions(self.text, max(word[0] - _REACH, 0), word[1] + _REACH)
         return next((each for each in near if each.start < word[1] and word[0] < each.end), None)
 
-    def _sum(self, declaration: Declaration) -> tuple[str, float] | None:
-        """The sum of the marked numbers, and the chance that those are all and only the ones to add."""
+    def _totals(self, declaration: Declaration, supports: dict[str, _Support]) -> dict[str, _Support]:
+        """A tally's values: the totals under the pointer, and the sums of the marked numbers."""
         logits = self._row(declaration, SUMMANDS)
-        marked: dict[Mention | None, float] = defaultdict(float)
+        marks: dict[Mention | None, float] = {}
         for token in np.flatnonzero(logits > _FAINTEST_SUMMAND).tolist():
             mention = self._mention(declaration, self.word_around(token))
-            marked[mention] = max(marked[mention], float(sigmoid(logits[token])))
-        # A mark on something that is no number is a part that cannot be read.
-        chance = 1 - marked.pop(None, 0)
-        counts: list[tuple[int, float]] = []
-        earlier = None
-        for mention, each in marked.items():
-            if mention and mention.value != "0":
-                is_echo = (
-                    earlier
-                    and earlier.value == mention.value
-                    and _ECHO.fullmatch(self.text, earlier.end, mention.start)
-                )
-                counts.append((int(mention.value), max(each, counts.pop()[1]) if is_echo else each))
-                earlier = mention
-        total = declaration.spelled(str(sum(count for count, each in counts if each > 0.5)))
-        return (total, chance * float(np.prod([max(each, 1 - each) for _, each in counts]))) if total else None
+            marks[mention] = max(marks.get(mention, _FAINTEST_SUMMAND), float(logits[token]))
+        added = supports.pop(_SUM)
+        pointed = {int(value): each.chance for value, each in supports.items()}
+        return {
+            value: replace(supports.get(value, added), chance=chance)
+            for total, chance in total_chances(self.text, marks, pointed, added.chance).items()
+            if (value := declaration.spelled(str(total)))
+        }
 
     def _combined(self, declaration: Declaration, supports: dict[str, _Support]) -> tuple[str, float]:
         """Where the report states several values, the declaration's rule chooses, if it can."""

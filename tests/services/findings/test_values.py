@@ -47,5 +47,16 @@ def test_a_tally_adds_the_marked_numbers_and_doubts_one_that_it_cannot_read():
     assert read("nodes_positive", "12/12 nodes negative", **rows)[::2] == ("0", 1)
 
 
+def test_a_total_that_restates_its_parts_is_not_added_to_them():
+    rows = {"pointer": {1: 9, 7: 9.5}, "sum": {1: 9, 7: -30}, "summands": {1: 3, 4: 3, 7: 3}}
+    value, _, chance = read("nodes_examined", "4 nodes and 3 nodes, so 7 in all", **rows)
+    assert value == "7" and chance > 0.9
+
+
+def test_one_part_under_the_pointer_is_not_taken_for_the_total():
+    rows = {"pointer": {1: 9}, "sum": {1: -20}, "summands": {1: 4, 4: 4}}
+    assert read("nodes_examined", "21 nodes and 5 nodes", **rows)[0] == "26"
+
+
 def test_nothing_under_the_pointer_gives_nothing():
     assert read("margins", "No statement") is None
