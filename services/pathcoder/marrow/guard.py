@@ -48,4 +48,6 @@ def _telling_value(statement: Statement, is_grave: bool) -> float:
     """Of the values that a bound or a doubtful number allows, the one to be explained."""
     if statement.most >= COUNTS[statement.name].bounds[1]:
         return max(statement.least, COUNTS[statement.name].usual)
-    return statement.most if is_grave or not statement.least else statement.least
+    if is_grave:
+        return statement.most
+    return statement.least or min(statement.most, COUNTS[statement.name].usual)

@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from pathcoder.bundle import Bundle, seal
+from pathcoder.cli.training import marrow as marrow_commands
 from pathcoder.errors import InputError
 from pathcoder.marrow.model import AspirateModel
 from pathcoder.readers import Record
@@ -12,7 +13,6 @@ from pathcoder.store.answer import Answer
 from pathcoder.store.database import Database
 from pathcoder.store.store import Store
 from pathcoder.v1.aspirate_pb2 import ScoreRequest
-from pathcoder_export import marrow_commands
 from pathcoder_export.marrow import export_marrow, restore_marrow
 from pathcoder_training.marrow.case import Case
 from pathcoder_training.marrow.case_files import append_cases, read_cases

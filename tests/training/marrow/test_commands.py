@@ -31,7 +31,7 @@ def fill_in(sheet, labels_by_text):
 
 
 def test_the_report_is_whole_self_contained_and_escaped(tmp_path):
-    short = [case for case in generate(60, seed=3) if len(case.text) < 120]
+    short = [case for case in generate(200, seed=3) if len(case.text) < 200]
     hostile = Case.marked("Marrow with eosinophilia.", ["<b>odd</b>"], id="<script>alert(1)</script>")
     append_cases(tmp_path / "cases.jsonl", [*short, hostile])
     figures = json.loads(run(commands.evaluate, tmp_path / "cases.jsonl", "--report", tmp_path / "report.html"))

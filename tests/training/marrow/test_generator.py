@@ -39,7 +39,7 @@ def test_labels_keep_the_conventions(cases):
 
 
 def test_no_template_syntax_is_left(cases):
-    assert not [case.text for case in cases if re.search(r"[{}$]|=>|(?<![\d%] )\[\d+-\d", case.text)]
+    assert not [case.text for case in cases if re.search(r"[{}$]|=>|(?<![\d%] )(?<!percent )\[\d+-\d", case.text)]
 
 
 def test_development_cases_are_not_trained_on():

@@ -156,6 +156,8 @@ class Mixer:
 
 def _are_separate(*tumors: Tumor) -> bool:
     """Two primaries by the rules, and in one organ only if on its two sides."""
+    if not all(each.sites and each.histologies for each in tumors):
+        return False
     one, two = (registry.Tumor(each.sites[0], each.histologies[0], each.side or "") for each in tumors)
     apart = one.site[:3] != two.site[:3] or {each.side for each in tumors} == {"left", "right"}
     return apart and not may_be_one(one, two)

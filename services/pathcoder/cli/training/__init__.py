@@ -6,14 +6,13 @@ from typing import get_args
 import click
 
 from pathcoder.bundle import Bundle, Precision
-from pathcoder.cli.training import marrow as marrow_commands
-from pathcoder.cli.training import reports as report_commands
+from pathcoder.cli.training import marrow, reports
 from pathcoder.errors import InputError
 from pathcoder_export.sources import export_source
 from pathcoder_export.staging import staged_bundle
-from pathcoder_training.marrow import commands as marrow
+from pathcoder_training.marrow import commands as marrow_commands
 from pathcoder_training.options import FILE, FOLDER, show
-from pathcoder_training.reports import commands as reports
+from pathcoder_training.reports import commands as report_commands
 
 train = click.Group(
     "train",
@@ -22,7 +21,7 @@ train = click.Group(
 )
 evaluate = click.Group(
     "evaluate",
-    [*reports.EVALUATE_COMMANDS, *marrow.EVALUATE_COMMANDS, *marrow_commands.EVALUATE_COMMANDS],
+    [*report_commands.EVALUATE_COMMANDS, *marrow.EVALUATE_COMMANDS, *marrow_commands.EVALUATE_COMMANDS],
     help="Score models on labelled data.",
 )
 
