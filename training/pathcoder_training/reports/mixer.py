@@ -23,7 +23,7 @@ _TELLS_OF_A_TUMOR = re.compile(
     r"|\d ?[cme]m|ulcer|pleura|biops|ectomy|excis|resect",
     re.IGNORECASE,
 )
-_WRITTEN_SHARE, _PATTERNED_SHARE = 0.42, 0.09
+_WRITTEN_SHARE, _PATTERNED_SHARE = 0.42, 0.14
 _LONG_SHARE, _SHORT_SHARE = 0.08, 0.5
 _REASSURED_SHARE = 0.2
 

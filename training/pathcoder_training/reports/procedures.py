@@ -9,7 +9,7 @@ _WORDS = {
     "biopsy": r"transurethral(?:\W+\w+){0,2}?\W+resection|\bTUR(?:BT?|P)?\b|biops"
     r"|\bbx\b|curett|\bcores?\b|pipelle|\bpunch|trephine",
     "resection": r"excisional biops|excision biops|ectomy|excis|resect|craniotomy|whipple"
-    r"|enucleat|amputat|coni[sz]ation|\bLEEP|LLETZ",
+    r"|enucleat|amputat|coni[sz]ation|\bLEEP|LLETZ|mucosal dissection",
     "cytology": r"\bFNAC?\b|fine.needle|cytology|\bpap\b|washing|brushing|lavage|thinprep",
     "autopsy": r"autops|post.?mortem|necropsy",
 }
