@@ -6,6 +6,7 @@ from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.phrase import Span as Offsets
 from pathcoder.reports.case_finding import FoundTumor, Opinion, find_case
 from pathcoder.reports.primaries import Candidate, Primaries, separate
+from pathcoder.reports.sides import OPPOSITE, is_on_other_side
 from pathcoder.reports.specimen_year import collected_chance, spelled_reportable
 from pathcoder.v1.coder_pb2 import Classification
 from pathcoder.v1.common_pb2 import Evidence
@@ -18,6 +19,7 @@ _CLEARING_CONFIDENCE = 0.95
 _FAINTEST_MENTION = 0.005
 _LEAST_EVIDENCE = 0.1
 _SURE_SIDE = 0.9
+_TALLIES = [name for name, each in DECLARATIONS.items() if each.kind == "tally"]
 
 
 def evidence(text: str, span: Span | Offsets) -> Evidence:
@@ -41,6 +43,13 @@ def compose(
     named = candidates[:1] if not tumors and verdict.known_cancer > verdict.benign else []
     case = find_case(request.text, _opinion(extraction, tumors, named))
     known = named if case.category == "known_cancer" else []
+    answered = [_tumor(request, each, definite=verdict.tumor > 0.5) for each in tumors]
+    _keep_tallies_apart(answered)
+    two_sided = [
+        answer for answer, each in zip(answered, tumors, strict=True) if _has_other_side(request.text, each, tumors)
+    ]
+    for each in two_sided:
+        each.findings.pop("laterality", None)
     doubts = {
         "no_diagnosis": verdict.no_diagnosis > 0.5,
         "ambiguous_wording": verdict.doubtful > 0.5,
@@ -52,6 +61,7 @@ def compose(
             for each in tumors
         ),
         "evidence_conflict": any(each.classification.contradicts_phrases for each in tumors),
+        "side_conflict": bool(two_sided),
         "unsure_primaries": primaries.unsettled,
         "low_confidence": confidence < (threshold if tumors else max(threshold, _CLEARING_CONFIDENCE))
         or any(each.confidence < threshold for each in known),
@@ -63,7 +73,7 @@ def compose(
         needs_review=bool(reasons),
         review_reasons=reasons,
         confidence=round(confidence, 4),
-        tumors=[_tumor(request, each, definite=verdict.tumor > 0.5) for each in tumors],
+        tumors=answered,
         known_cancers=[_tumor(request, each, definite=True) for each in known],
         case_finding=case.category,
         case_finding_confidence=case.confidence,
@@ -119,6 +129,29 @@ def _findings(text: str, candidate: Candidate) -> dict[str, Finding]:
             confidence=round(extracted.side_confidence, 4),
         )
     return findings
+
+
+def _has_other_side(text: str, candidate: Candidate, tumors: Sequence[Candidate]) -> bool:
+    """The side may be wrong, the tumour bilateral, or a second primary lost."""
+    side, organ = candidate.coded.laterality or "", candidate.coded.site[:3]
+    if any((each.coded.site[:3], each.coded.laterality) == (organ, OPPOSITE.get(side, "")) for each in tumors):
+        return False
+    site, histology = (
+        text[each.start : each.end] for each in (candidate.extracted.site, candidate.extracted.histology)
+    )
+    return is_on_other_side(text, side, site, histology)
+
+
+def _keep_tallies_apart(tumors: Sequence[Tumor]) -> None:
+    """One count of nodes is one tumour's. Where two claim it, the surer keeps it."""
+    for name in _TALLIES if len(tumors) > 1 else ():
+        claims = sorted((each for each in tumors if name in each.findings), key=lambda t: -t.findings[name].confidence)
+        taken: list[Offsets] = []
+        for each in claims:
+            start, end = each.findings[name].evidence.start, each.findings[name].evidence.end
+            if any(start < other[1] and other[0] < end for other in taken):
+                del each.findings[name]
+            taken.append((start, end))
 
 
 def _collected(candidate: Candidate) -> float:

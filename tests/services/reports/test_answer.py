@@ -98,3 +98,20 @@ def test_a_known_cancer_keeps_its_codes_and_findings_beside_no_tumor():
     response = answer(tumor("C67.9", "8120/3", affirmed=0, findings={"pT": "ypT0"}), verdict=Verdict(known_cancer=1))
     assert (response.case_finding, list(response.tumors)) == ("known_cancer", [])
     assert response.known_cancers[0].findings["pT"].value == "ypT0"
+
+
+def test_one_count_of_nodes_goes_to_one_tumour():
+    nodes = {"nodes_examined": "7"}
+    response = answer(tumor("C67.9", "8120/3", findings=nodes), tumor("C18.7", "8140/3", findings=nodes))
+    assert ["nodes_examined" in each.findings for each in response.tumors] == [True, False]
+
+
+def test_a_side_that_the_report_contradicts_is_not_given():
+    extracted, codes = tumor("C64.9", "8260/3")
+    extracted.MergeFrom(
+        ExtractedTumor(site=Span(end=11), histology=Span(start=13, end=22), side="left", side_confidence=1)
+    )
+    request = CodeReportRequest(text="Left kidney: carcinoma.\nRight kidney: carcinoma.")
+    response = compose(request, Extraction(verdict=Verdict(tumor=1), tumors=[extracted]), [codes])
+    assert list(response.review_reasons) == ["side_conflict"]
+    assert not response.tumors[0].findings
