@@ -2,7 +2,7 @@
 
 The model's tokens say where to look. The likeliest words are then left out one at a time, so each fall that is
 reported is exact, and only a word that was never tried can be missed. The weights were fitted to full knockouts of
-the development cases.
+development and generated cases.
 """
 
 import re
@@ -18,11 +18,11 @@ from pathcoder.v1.aspirate_pb2 import TextScore
 # Such a word turns its neighbour's meaning round, and no token's own score shows that.
 _TURNING = re.compile(r"no|not|none|nil|without|absent|negative|0|increased|reduced|decreased", re.IGNORECASE)
 _FILLER = re.compile(r"an?|the|of|in|and|with|is|are|was|were|to|for|on|by|at|or", re.IGNORECASE)
-_TURNING_WEIGHT, _TURNING_WEIGHT_FOR_NORMAL, _FILLER_WEIGHT = 0.9, 2.1, -1.4
-_FIRST_ROUND, _LATER_ROUND, _MOST_TRIED = 3, 2, 15
+_TURNING_WEIGHT, _TURNING_WEIGHT_FOR_NORMAL, _FILLER_WEIGHT = 1.2, 2.6, -2.1
+_FIRST_ROUND, _LATER_ROUND, _MOST_TRIED = 3, 2, 25
 # A fall of this much, once found, makes it e times less likely that another word beats it.
-_CONVINCING_FALL = 3
-_WORTH_TRYING = 0.0125
+_CONVINCING_FALL = 2
+_WORTH_TRYING = 0.003
 
 
 def token_promise(logits: Array, hidden: Array) -> Array:
@@ -34,8 +34,11 @@ def token_promise(logits: Array, hidden: Array) -> Array:
     padded = np.pad(labels, ((2, 2), (0, 0)), mode="edge")
     nearby = np.max([padded[shift : shift + len(labels)] for shift in range(5)], axis=0)
     oddness = np.linalg.norm(hidden - hidden.mean(axis=0), axis=1, keepdims=True)
-    signs = ((0.7, labels), (0.6, nearby), (0.4, oddness), (-0.75, is_marrow))
-    return np.asarray(sum(weight * (each - each.mean(axis=0)) / (each.std(axis=0) + 1e-6) for weight, each in signs))
+    any_label = labels.max(axis=1, keepdims=True)
+    signs = ((0.8, labels), (0.23, nearby), (0.6, oddness), (-0.67, is_marrow), (-0.6, any_label))
+    standing = sum(weight * (each - each.mean(axis=0)) / (each.std(axis=0) + 1e-6) for weight, each in signs)
+    peak = labels.max(axis=0)
+    return np.asarray(standing + 0.86 * np.exp(labels - peak) + 0.38 * np.exp(nearby - peak))
 
 
 def word_chances(text: str, places: Mapping[Span, Span], score: TextScore, column: int, label: str) -> Array:

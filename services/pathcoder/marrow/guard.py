@@ -6,7 +6,7 @@ from pathcoder.marrow.counts.declaration import ANY_ABNORMAL, COUNTS, Source, St
 from pathcoder.marrow.counts.reader import Differential
 from pathcoder.marrow.labels import IRON_DEFICIENCY, NEOPLASMS, NORMAL
 from pathcoder.marrow.synopsis import Synopsis
-from pathcoder.marrow.wording import MANY_BLASTS
+from pathcoder.marrow.wording import CLONAL, MANY_BLASTS
 from pathcoder.screening import Kind, Screen
 
 
@@ -22,7 +22,8 @@ def doubts_of_witnesses(text: str, synopsis: Synopsis, labels: Collection[str]) 
         doubts = {
             "not_english": screen.document.foreign,
             "correction": screen.document.correction,
-            "unexplained_term": any(hit.kind in kinds for hit in screen.unexplained()),
+            "unexplained_term": any(hit.kind in kinds for hit in screen.unexplained())
+            or bool(synopsis.wording.affirmed(CLONAL)),
             "excess_blasts": "blasts" in unexplained or bool(synopsis.wording.affirmed(MANY_BLASTS)),
         }
         unexplained.discard("blasts")

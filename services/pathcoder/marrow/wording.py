@@ -41,7 +41,7 @@ def _pattern(entries: Sequence[str]) -> re.Pattern[str]:
 
 
 _DECLARED = tomllib.loads(Path(__file__).with_name("wording.toml").read_text("utf-8"))
-ABNORMAL, MANY_BLASTS = _pattern(_DECLARED["abnormal"]), _pattern(_DECLARED["many_blasts"])
+ABNORMAL, MANY_BLASTS, CLONAL = (_pattern(_DECLARED[each]) for each in ("abnormal", "many_blasts", "clonal"))
 _NEOPLASMS = {
     label: Neoplasm(
         entry.get("counts", {}),

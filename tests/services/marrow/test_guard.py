@@ -52,6 +52,8 @@ def test_normal_counts(count):
         ("Steroids: no\nRelapsed acute lymphoblastic leukaemia", "normal", ["unexplained_term"]),
         ("A few atypical cells.", "normal", ["unexplained_term"]),
         ("A few atypical cells.", "hypercellular", []),
+        ("Flow cytometry finds lambda-restricted B cells.", "inadequate", ["unexplained_term"]),
+        ("JAK2 V617F: not detected.", "normal", []),
         ("Involved by myeloma.", "hypercellular", ["unexplained_term"]),
         ("Involved by myeloma.", "plasma cell neoplasm", []),
         ("Blasts: 0.6", "normal", ["excess_blasts"]),
