@@ -48,6 +48,9 @@ def compose(
     two_sided = [
         answer for answer, each in zip(answered, tumors, strict=True) if _has_other_side(request.text, each, tumors)
     ]
+    if "correction" in case.review_reasons:
+        # It quotes the side that it corrects, and needs review anyway.
+        two_sided.clear()
     for each in two_sided:
         each.findings.pop("laterality", None)
     doubts = {
