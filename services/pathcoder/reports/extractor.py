@@ -15,7 +15,7 @@ from pathcoder.graph import Array, Graph, LoadEncoder, encode, sigmoid, softmax
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.phrase import Span
 from pathcoder.reports.calibration import Calibration
-from pathcoder.reports.layout import line_starts, without_furniture
+from pathcoder.reports.layout import line_starts, without_furniture, without_replaced_diagnosis
 from pathcoder.reports.mentions import MAX_TUMORS, best_run, group_mentions, named_group, rivals_of, runs
 from pathcoder.reports.passages import Window, question_bags
 from pathcoder.reports.questions import CORE_QUESTIONS, MAX_QUESTION_TOKENS, SIDES
@@ -82,7 +82,7 @@ class ExtractorModel:
         return [each.extraction for each in cases]
 
     def _case(self, inquiry: pb.Inquiry) -> _Case:
-        text = without_furniture(inquiry.text)
+        text = without_replaced_diagnosis(without_furniture(inquiry.text))
         findings = [name for name in inquiry.findings if name in DECLARATIONS] if self._reader else []
         nothing = pb.Extraction(verdict=pb.Verdict(no_diagnosis=1), tumors=[pb.ExtractedTumor()])
         return _Case(inquiry, text, self._tokenize(text), findings, nothing)

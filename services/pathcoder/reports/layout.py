@@ -1,4 +1,4 @@
-"""A report's lines, and the headers and footers of its pages."""
+"""A report's lines, the headers and footers of its pages, and the diagnoses that it has replaced."""
 
 import re
 
@@ -18,6 +18,10 @@ _FURNITURE = re.compile(
 _MIGHT_BE_DIAGNOSIS = re.compile(
     r"omas?\b|emia|malign|tumou?r|situ|invasi|diagnos|negative|positive|addend|amend|correct|left|right", re.IGNORECASE
 )
+# The heading, and the specimen's label that follows it.
+_REVISION = re.compile(r"(?:revised|amended|corrected) (?:final )?diagnosis:\s{0,20}([^:\n]{8,100}:)", re.IGNORECASE)
+# A specimen's diagnosis ends at an empty line, or at the next line that has a label or a heading.
+_ITS_DIAGNOSIS = re.compile(r"[^\n]{0,600}(?:\n(?=[^\n:]{0,600}\w[^\n:]{0,600}$)[^\n]*){0,8}", re.MULTILINE)
 _MOST_FURNITURE_LINES, _LONGEST_FURNITURE = 6, 130
 
 
@@ -35,6 +39,20 @@ def without_furniture(text: str) -> str:
                     break
                 lines[number] = " " * len(lines[number])
     return "\n".join(lines)
+
+
+def without_replaced_diagnosis(text: str) -> str:
+    """With a specimen's first diagnosis blanked, where a revised one repeats the specimen's label. Offsets hold.
+
+    The term screen reads the whole text, and sends any revised report to review.
+    """
+    revision = _REVISION.search(text)
+    if not revision or text.count(revision[1], 0, revision.start()) != 1:
+        return text
+    start = text.index(revision[1])
+    first = _ITS_DIAGNOSIS.match(text, start, revision.start())
+    end = first.end() if first else start
+    return text[:start] + " " * (end - start) + text[end:]
 
 
 def _is_furniture(line: str) -> bool:

@@ -1,6 +1,7 @@
 """From the tumours that the model found in one report to its separate primaries, by SEER's rules."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -61,7 +62,7 @@ def separate(candidates: Sequence[Candidate]) -> Primaries:
             place = answers.index("single")
             if chance > 0.5:
                 primaries.unsettled |= _differ_in_type(tumors[place].coded, coded)
-                tumors[place] = max(tumors[place], candidate, key=lambda each: each.detail)
+                tumors[place] = _merged(tumors[place], candidate)
         elif chance > 0.5 and registry.is_tumor(coded.site, coded.histology):
             primaries.unsettled |= "unsure" in answers
             primaries.confidence *= chance
@@ -72,6 +73,17 @@ def separate(candidates: Sequence[Candidate]) -> Primaries:
         primaries.confidence *= each.confidence
     tumors.sort(key=lambda each: each.coded.behavior != 3)
     return primaries
+
+
+def _merged(*pair: Candidate) -> Candidate:
+    """A summary often names the tumour again, and has findings of its own. An in-situ part's are not the tumour's."""
+    kept, other = sorted(pair, key=lambda each: each.detail, reverse=True)
+    if kept.coded.behavior != other.coded.behavior or _differ_in_type(kept.coded, other.coded):
+        return kept
+    extracted = deepcopy(kept.extracted)
+    for name in other.extracted.findings.keys() - extracted.findings.keys():
+        extracted.findings[name].CopyFrom(other.extracted.findings[name])
+    return Candidate(extracted, kept.classification)
 
 
 def _differ_in_type(one: registry.Tumor, other: registry.Tumor) -> bool:

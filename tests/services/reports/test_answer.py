@@ -115,3 +115,10 @@ def test_a_side_that_the_report_contradicts_is_not_given():
     response = compose(request, Extraction(verdict=Verdict(tumor=1), tumors=[extracted]), [codes])
     assert list(response.review_reasons) == ["side_conflict"]
     assert not response.tumors[0].findings
+
+
+@pytest.mark.parametrize(("again", "given"), [("8500/3", {"grade": "G2", "pT": "T2"}), ("8500/2", {"grade": "G2"})])
+def test_a_tumour_named_twice_keeps_the_findings_of_both_but_not_an_in_situ_parts(again, given):
+    first = tumor("C50.9", "8500/3", findings={"grade": "G2"})
+    (only,) = answer(first, tumor("C50.9", again, findings={"grade": "G3", "pT": "T2"})).tumors
+    assert {name: each.value for name, each in only.findings.items()} == given

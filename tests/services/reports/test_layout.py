@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pathcoder.reports.layout import line_starts, without_furniture
+from pathcoder.reports.layout import line_starts, without_furniture, without_replaced_diagnosis
 
 FOOTER = "\n\nConfidential      Page 2 of 3\n\fGENERAL HOSPITAL\nMRN: 000000  DOB: 01/01/1900\n\n"
 
@@ -32,3 +32,11 @@ def test_offsets_hold_and_no_diagnosis_is_blanked(text):
 
 def test_the_first_token_after_a_line_end_starts_a_line():
     assert line_starts("ab cd\r\n\n ef gh\n", np.array([0, 3, 9, 12])).tolist() == [0, 0, 1, 0]
+
+
+def test_a_revised_diagnosis_replaces_its_own_specimens_and_no_other():
+    first, other = "A. Thyroid, left lobe:\n  Papillary carcinoma.\n  See comment.", "\nB. Neck node: lymphoma.\n"
+    revision = "Amended diagnosis:\nA. Thyroid, left lobe: adenoma."
+    assert without_replaced_diagnosis(first + other + revision) == " " * len(first) + other + revision
+    for kept in (first + other + "Amended diagnosis: adenoma.", first + other + first + "\n" + revision):
+        assert without_replaced_diagnosis(kept) == kept
