@@ -23,6 +23,12 @@ _PARSERS: dict[Kind, Callable[[str, int, int], Iterator[Mention]]] = {
     "N": partial(tnm.categories, "N"),
     "M": partial(tnm.categories, "M"),
 }
+# "12/12 nodes are free of tumor" counts none as positive.
+_ALL_CLEAR = re.compile(
+    r"(\w+)(?: ?/ ?| (?:out )?of )\1\b\)? (?:(?!pos|metast|involv|with|contain)[a-z-]+ ){0,5}?"
+    r"(?:negative|free|benign|uninvolved|not involved|without|with no)\b",
+    re.IGNORECASE,
+)
 _UNITS: dict[Kind, str] = {"length": "mm", "percentage": "%"}
 
 
@@ -49,6 +55,8 @@ class Declaration:
     combine: Combination = "likeliest"
     # Another finding that this one cannot exceed.
     at_most: str = ""
+    # For each value that can be part of a tumour's name, a pattern for it there.
+    in_name: Mapping[str, str] = field(default_factory=dict)
     # Other names for its column in label files.
     columns: Sequence[str] = ()
     naaccr: Mapping[str, Any] = field(default_factory=dict)
@@ -84,7 +92,7 @@ class Declaration:
         """All that could be its value in `text[start:end]`. A category has none, since the model names its value."""
         for each in _PARSERS[self.kind](text, start, end) if self.kind != "category" else ():
             if not self.bounds or self.bounds[0] <= float(each.value) <= self.bounds[1]:
-                yield each
+                yield each._replace(value="0") if self.at_most and _ALL_CLEAR.match(text, each.start) else each
 
     def spelled(self, typed: str) -> str | None:
         """A value as a person or a label file gives it, in the product's spelling. None if it is no such value."""

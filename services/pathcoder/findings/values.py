@@ -24,6 +24,13 @@ _FAINTEST_SUMMAND = -4.0
 _REACH = 60
 # Stands for a tally's value where the pointer asks for the marked numbers to be added.
 _SUM = "sum"
+# From the start of a tumour's name, over nothing that ends its sentence, denies or doubts.
+_AFTER_NAME = r"(?:(?!\b(?:no[nt]?|or|versus|vs|favou?r|likely|pending)\b)[^.;:?\n]){0,60}?"
+_IN_NAMES = [
+    (each.name, value, re.compile(f"{_AFTER_NAME}({pattern})", re.IGNORECASE))
+    for each in DECLARATIONS.values()
+    for value, pattern in each.in_name.items()
+]
 _ADDENDUM = re.compile(r"addend|amend|correct|revised|supplement", re.IGNORECASE)
 
 
@@ -32,6 +39,12 @@ class Value(NamedTuple):
     evidence: Span
     # Before calibration.
     chance: float
+
+
+def values_in_name(text: str, start: int, chance: float) -> dict[str, Value]:
+    """What the tumour's name at `start` states, as in "Astrocytoma, IDH-mutant". The model takes that for histology."""
+    found = ((name, value, pattern.match(text, start)) for name, value, pattern in _IN_NAMES)
+    return {name: Value(value, match.span(1), chance) for name, value, match in found if match}
 
 
 @dataclass

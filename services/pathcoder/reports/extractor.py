@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from pathcoder.bundle import Bundle
 from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.findings.rows import POINTER, row_name
-from pathcoder.findings.values import Rows, Value
+from pathcoder.findings.values import Rows, Value, values_in_name
 from pathcoder.graph import Array, Graph, LoadEncoder, encode, sigmoid, softmax
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.phrase import Span
@@ -136,7 +136,10 @@ class ExtractorModel:
             topics = [self._topic(each) for each in topic_logits[_CORE:]]
             for tumor, logits in zip(extraction.tumors, places.masked(row_logits), strict=False):
                 rows = Rows(logits, self._rows, places.text, places.word_around)
-                self._fill(tumor, rows.values([*findings, *filter(None, topics)]), findings, topics)
+                values = rows.values([*findings, *filter(None, topics)])
+                for name, each in values_in_name(places.text, tumor.histology.start, tumor.confidence).items():
+                    values[name] = max(values.get(name, each), each, key=lambda value: value.chance)
+                self._fill(tumor, values, findings, topics)
         return extraction
 
     def _fill(

@@ -71,3 +71,10 @@ def test_findings_apply_by_site_and_histology():
 def test_a_bad_declaration_is_refused_with_what_is_allowed():
     with pytest.raises(ValueError, match="none of category"):
         Declaration("depth", "Depth", "distance", ["How deep?"], ["depth"], [])
+
+
+def test_a_fraction_of_clear_nodes_counts_none_as_positive():
+    assert values("nodes_positive", "nine of nine lymph nodes negative")[0] == "0"
+    assert values("nodes_examined", "nine of nine lymph nodes negative")[0] == "9"
+    assert values("nodes_positive", "3/3 nodes positive without extension")[0] == "3"
+    assert values("nodes_positive", "3/31 nodes, free margins")[0] == "3"

@@ -36,7 +36,7 @@ HISTORIES = {
         Message(
             "S25-100",
             "20250106",
-            "Addendum: biomarkers on the invasive ductal carcinoma of the left breast.\n"
+            "Addendum: left breast, core biopsy: invasive ductal carcinoma.\n"
             "Estrogen receptor: positive.\nProgesterone receptor: negative.\nHER2: negative.",
         ),
         _LUMPECTOMY,
