@@ -23,10 +23,11 @@ _PARSERS: dict[Kind, Callable[[str, int, int], Iterator[Mention]]] = {
     "N": partial(tnm.categories, "N"),
     "M": partial(tnm.categories, "M"),
 }
-# "12/12 nodes are free of tumor" counts none as positive.
+# "12/12 nodes are free of tumor" counts none as positive. "3/3 nodes free of extranodal spread" is not such a phrase.
 _ALL_CLEAR = re.compile(
-    r"(\w+)(?: ?/ ?| (?:out )?of )\1\b\)? (?:(?!pos|metast|involv|with|contain)[a-z-]+ ){0,5}?"
-    r"(?:negative|free|benign|uninvolved|not involved|without|with no)\b",
+    r"(\w+)(?: ?/ ?| (?:out )?of )\1\b\)? (?:(?!pos|metast|involv|with|contain|and\b|but\b|margin)[a-z-]+ ){0,5}?"
+    r"(?:negative|free|benign|uninvolved|not involved|(?:without|with no)(?= (?:tumou?r|metast|carcinoma|malign)))\b"
+    r"(?! (?:(?:for|of) )?(?:extra|peri|caps|margin))",
     re.IGNORECASE,
 )
 _UNITS: dict[Kind, str] = {"length": "mm", "percentage": "%"}

@@ -78,3 +78,17 @@ def test_a_fraction_of_clear_nodes_counts_none_as_positive():
     assert values("nodes_examined", "nine of nine lymph nodes negative")[0] == "9"
     assert values("nodes_positive", "3/3 nodes positive without extension")[0] == "3"
     assert values("nodes_positive", "3/31 nodes, free margins")[0] == "3"
+    assert values("nodes_positive", "5/5 nodes without tumor")[0] == "0"
+
+
+@pytest.mark.parametrize(
+    "denial",
+    [
+        "without extranodal extension",
+        "with no capsular breach",
+        "negative for extracapsular spread",
+        "and margins free",
+    ],
+)
+def test_the_denial_of_something_else_clears_no_nodes(denial):
+    assert values("nodes_positive", f"Metastases in 3/3 nodes {denial}")[0] == "3"
