@@ -11,6 +11,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from pathcoder.findings.numbers import Mention
+from pathcoder.graph import sigmoid
 
 # What lies between a count and its repetition: "six nodes, all negative (0/6)".
 _ECHO = re.compile(r"(?![/)])[^()/:\d]{0,90}\(\s?(?:[\dOl]{1,2}\s?/\s?)?")
@@ -36,7 +37,7 @@ def total_chances(
     `marks` has logits in the text's order. Under None is a marked part whose count cannot be read.
     """
     sums = _sum_chances(_counts(text, marks), pointed)
-    unreadable = _chance(marks.get(None, -math.inf))
+    unreadable = float(sigmoid(marks.get(None, -math.inf)))
     weights = {total: _UNSTATED * added * chance * (1 - unreadable) for total, chance in sums.items()}
     for total, share in pointed.items():
         weights[total] = weights.get(total, 0) + share * (_CONTRADICTED + sums.get(total, 0) + sums.get(0, 0))
@@ -60,10 +61,10 @@ def _sum_chances(counts: Sequence[Count], pointed: Mapping[int, float]) -> dict[
     restating = _restating(counts)
     sums = {0: 1.0}
     for place, (number, logit) in enumerate(counts):
-        chance = _chance(_MARK_SCALE * logit + _MARK_SHIFT)
+        chance = float(sigmoid(_MARK_SCALE * logit + _MARK_SHIFT))
         if place in restating:
             pointer = _RESTATED_BY_POINTER * pointed.get(number, 0)
-            chance *= 1 - _chance(_RESTATED + _RESTATED_BY_SIZE * math.log(number) + pointer)
+            chance *= 1 - float(sigmoid(_RESTATED + _RESTATED_BY_SIZE * math.log(number) + pointer))
         grown: dict[int, float] = defaultdict(float)
         for total, each in sums.items():
             if each > _LEAST_CHANCE:
@@ -82,7 +83,3 @@ def _restating(counts: Sequence[Count]) -> set[int]:
         if number > 1 and (number in accumulate(reversed(sure[:place])) or number in accumulate(sure[place + 1 :]))
     }
     return set(last_places.values())
-
-
-def _chance(logit: float) -> float:
-    return (1 + math.tanh(logit / 2)) / 2

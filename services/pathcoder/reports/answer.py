@@ -45,12 +45,9 @@ def compose(
     known = named if case.category == "known_cancer" else []
     answered = [_tumor(request, each, definite=verdict.tumor > 0.5) for each in tumors]
     _keep_tallies_apart(answered)
-    two_sided = [
-        answer for answer, each in zip(answered, tumors, strict=True) if _has_other_side(request.text, each, tumors)
-    ]
-    if "correction" in case.review_reasons:
-        # It quotes the side that it corrects, and needs review anyway.
-        two_sided.clear()
+    # A correction quotes the side that it corrects, and needs review anyway.
+    checked = () if "correction" in case.review_reasons else zip(answered, tumors, strict=True)
+    two_sided = [answer for answer, each in checked if _has_other_side(request.text, each, tumors)]
     for each in two_sided:
         each.findings.pop("laterality", None)
     doubts = {

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pathcoder import registry
 from pathcoder.registry import UNKNOWN_PRIMARY, reportable
+from pathcoder.reports.sides import OPPOSITE
 from pathcoder_training.findings.statements import statements
 from pathcoder_training.reports.draws import Draw, Draws, NothingFitsError
 from pathcoder_training.reports.example import Example, Tumor
@@ -37,7 +38,6 @@ _ABSTRACTED = {
     "C54.1": 1,
     "C16.9": 1,
 }
-_OTHER_SIDE = {"left": "right", "right": "left"}
 _STATEMENTS = re.compile(r"<(\w+)(\d)>")
 _INVASIVE = re.compile(r"\b(?:invasive|infiltrating|primary) ", re.IGNORECASE)
 _GRADES = (
@@ -218,9 +218,9 @@ def _coded(draw: Draw) -> registry.Tumor:
 
 def _on_the_other_side(draw: Draw) -> str:
     side = side_in(draw.site_wording)
-    if not draw.organ.has_sides or side not in _OTHER_SIDE or not re.search(side, draw.site_wording, re.IGNORECASE):
+    if not draw.organ.has_sides or side not in OPPOSITE or not re.search(side, draw.site_wording, re.IGNORECASE):
         raise NothingFitsError
-    return re.sub(side, _OTHER_SIDE[side], draw.site_wording, flags=re.IGNORECASE)
+    return re.sub(side, OPPOSITE[side], draw.site_wording, flags=re.IGNORECASE)
 
 
 def _is_usual(draw: Draw) -> bool:
