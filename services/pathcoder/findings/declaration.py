@@ -115,8 +115,11 @@ class Declaration:
 
 
 def _is_among(code: str, listed: Sequence[str]) -> bool:
-    ranges = (each.split("-") for each in listed)
-    return any(ends[0] <= code[: len(ends[0])] <= ends[-1] for ends in ranges)
+    for each in listed:
+        first, _, last = each.partition("-")
+        if first <= code[: len(first)] <= (last or first):
+            return True
+    return False
 
 
 DECLARATIONS: Mapping[str, Declaration] = {

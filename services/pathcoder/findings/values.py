@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ _RIVAL_SHARE = 0.25
 _FAINTEST_SUMMAND = -4.0
 # A number's unit, or the rest of its dimensions, lies within so many characters.
 _REACH = 60
+# A whole number in words is shorter than this, and searching for one is slow.
+_REACH_BACK = {"whole_number": 20, "tally": 20}
 # Stands for a tally's value where the pointer asks for the marked numbers to be added.
 _SUM = "sum"
 # From the start of a tumour's name, over nothing that ends its sentence, denies or doubts.
@@ -47,7 +49,7 @@ def values_in_name(text: str, start: int, chance: float) -> dict[str, Value]:
     return {name: Value(value, match.span(1), chance) for name, value, match in found if match}
 
 
-@dataclass
+@dataclass(slots=True)
 class _Support:
     """How much of the pointer gives one value, and where most of that lies."""
 
@@ -65,27 +67,32 @@ class Rows:
     places: dict[str, int]
     text: str
     word_around: Callable[[int], Span]
+    # A word may have several tokens, and a tally's is read as a total and as a part.
+    _mentions: dict[tuple[str, Span], Mention | None] = field(default_factory=dict, init=False)
 
     def values(self, names: Sequence[str]) -> dict[str, Value]:
         """The likeliest value of each of these findings that the report may state."""
-        names = [name for name in names if row_name(name, POINTER) in self.places]
-        pointers = self.logits[[self.places[row_name(name, POINTER)] for name in names]]
+        rows = [self.places.get(row_name(name, POINTER)) for name in names]
+        names = [name for name, row in zip(names, rows, strict=True) if row is not None]
         # "Not stated" has the logit 0.
-        shares = softmax(np.pad(pointers, ((0, 0), (1, 0))))
-        stated = np.flatnonzero(shares[:, 0] < 1 - _LEAST_STATED).tolist()
+        pointers = np.zeros((len(names), 1 + self.logits.shape[1]), self.logits.dtype)
+        pointers[:, 1:] = self.logits[[row for row in rows if row is not None]]
+        shares = softmax(pointers)
+        stated = (shares[:, 0] < 1 - _LEAST_STATED).nonzero()[0].tolist()
         found = ((names[place], self._value(DECLARATIONS[names[place]], shares[place, 1:])) for place in stated)
         return {name: value for name, value in found if value}
 
     def _row(self, declaration: Declaration, row: str) -> Array:
-        return np.asarray(self.logits[self.places[row_name(declaration.name, row)]])
+        logits: Array = self.logits[self.places[row_name(declaration.name, row)]]
+        return logits
 
     def _value(self, declaration: Declaration, shares: Array) -> Value | None:
         supports: dict[str, _Support] = defaultdict(_Support)
-        for token, mention, share in self._meanings(declaration, shares):
-            support = supports[mention.value]
+        for token, value, span, share in self._meanings(declaration, shares):
+            support = supports[value]
             support.chance += share
             if share > support.best_share:
-                support.best_share, support.token, support.span = share, token, mention[:2]
+                support.best_share, support.token, support.span = share, token, span
         if _SUM in supports:
             supports = self._totals(declaration, supports)
         if not supports:
@@ -93,40 +100,48 @@ class Rows:
         value, chance = self._combined(declaration, supports)
         return Value(value, self._evidence(declaration, supports[value]), chance)
 
-    def _meanings(self, declaration: Declaration, shares: Array) -> Iterator[tuple[int, Mention, float]]:
-        """Each value that each token under the pointer may mean, with its chance."""
-        tokens = np.flatnonzero(shares > _LEAST_SHARE).tolist()
+    def _meanings(self, declaration: Declaration, shares: Array) -> Iterator[tuple[int, str, Span, float]]:
+        """Each value that each token under the pointer may mean, with its place and its chance."""
+        (tokens,) = (shares > _LEAST_SHARE).nonzero()
         known = [each for each in choices(declaration) if row_name(declaration.name, each) in self.places]
-        chosen = np.ones((len(tokens), 1))
+        split = shares[tokens, None]
         if known:
-            chosen = softmax(np.stack([self._row(declaration, each)[tokens] for each in known], axis=1))
-        for token, chances in zip(tokens, (chosen * shares[tokens, None]).tolist(), strict=True):
+            split = split * softmax(np.array([self._row(declaration, each)[tokens] for each in known]).T.copy())
+        for token, chances in zip(tokens.tolist(), split.tolist(), strict=True):
             word = self.word_around(token)
             if declaration.values:
-                yield from ((token, Mention(*word, each), chance) for each, chance in zip(known, chances, strict=True))
+                for value, chance in zip(known, chances, strict=True):
+                    yield token, value, word, chance
             elif mention := self._mention(declaration, word):
-                yield token, mention, chances[0]
+                yield token, mention.value, mention[:2], chances[0]
             if declaration.kind == "tally":
-                yield token, Mention(*word, _SUM), chances[1]
+                yield token, _SUM, word, chances[1]
 
     def _mention(self, declaration: Declaration, word: Span) -> Mention | None:
-        near = declaration.mentions(self.text, max(word[0] - _REACH, 0), word[1] + _REACH)
-        return next((each for each in near if each.start < word[1] and word[0] < each.end), None)
+        key, (start, end) = (declaration.name, word), word
+        if key not in self._mentions:
+            first = max(start - _REACH_BACK.get(declaration.kind, _REACH), 0)
+            found = next(
+                (each for each in declaration.mentions(self.text, first, end + _REACH) if start < each.end), None
+            )
+            self._mentions[key] = found if found and found.start < end else None
+        return self._mentions[key]
 
     def _totals(self, declaration: Declaration, supports: dict[str, _Support]) -> dict[str, _Support]:
         """A tally's values: the totals under the pointer, and the sums of the marked numbers."""
         logits = self._row(declaration, SUMMANDS)
         marks: dict[Mention | None, float] = {}
-        for token in np.flatnonzero(logits > _FAINTEST_SUMMAND).tolist():
+        for token in (logits > _FAINTEST_SUMMAND).nonzero()[0].tolist():
             mention = self._mention(declaration, self.word_around(token))
             marks[mention] = max(marks.get(mention, _FAINTEST_SUMMAND), float(logits[token]))
         added = supports.pop(_SUM)
         pointed = {int(value): each.chance for value, each in supports.items()}
-        return {
-            value: replace(supports.get(value, added), chance=chance)
-            for total, chance in total_chances(self.text, marks, pointed, added.chance).items()
-            if (value := declaration.spelled(str(total)))
-        }
+        totals = {}
+        for total, chance in total_chances(self.text, marks, pointed, added.chance).items():
+            if value := declaration.spelled(str(total)):
+                own = supports.get(value, added)
+                totals[value] = _Support(chance, own.best_share, own.token, own.span)
+        return totals
 
     def _combined(self, declaration: Declaration, supports: dict[str, _Support]) -> tuple[str, float]:
         """Where the report states several values, the declaration's rule chooses, if it can."""

@@ -41,9 +41,13 @@ def compose(
     confidence = primaries.confidence * (verdict.tumor if tumors else verdict.benign + verdict.known_cancer)
     # The extractor gives the cancer that a report names in place of the main tumour.
     named = candidates[:1] if not tumors and verdict.known_cancer > verdict.benign else []
-    case = find_case(request.text, _opinion(extraction, tumors, named))
+    collected = [_collected(each) for each in tumors]
+    case = find_case(request.text, _opinion(extraction, tumors, collected, named))
     known = named if case.category == "known_cancer" else []
-    answered = [_tumor(request, each, definite=verdict.tumor > 0.5) for each in tumors]
+    answered = [
+        _tumor(request, each, spelled_reportable(chance) if verdict.tumor > 0.5 else "unknown")
+        for each, chance in zip(tumors, collected, strict=True)
+    ]
     _keep_tallies_apart(answered)
     # A correction quotes the side that it corrects, and needs review anyway.
     checked = () if "correction" in case.review_reasons else zip(answered, tumors, strict=True)
@@ -74,7 +78,7 @@ def compose(
         review_reasons=reasons,
         confidence=round(confidence, 4),
         tumors=answered,
-        known_cancers=[_tumor(request, each, definite=True) for each in known],
+        known_cancers=[_tumor(request, each, spelled_reportable(_collected(each))) for each in known],
         case_finding=case.category,
         case_finding_confidence=case.confidence,
         case_finding_evidence=evidence(request.text, case.evidence) if case.evidence else None,
@@ -82,7 +86,9 @@ def compose(
     )
 
 
-def _opinion(extraction: Extraction, tumors: Sequence[Candidate], named: Sequence[Candidate]) -> Opinion:
+def _opinion(
+    extraction: Extraction, tumors: Sequence[Candidate], collected: Sequence[float], named: Sequence[Candidate]
+) -> Opinion:
     def name(candidate: Candidate) -> Offsets:
         return candidate.extracted.histology.start, candidate.extracted.histology.end
 
@@ -93,21 +99,24 @@ def _opinion(extraction: Extraction, tumors: Sequence[Candidate], named: Sequenc
         doubtful=verdict.doubtful,
         no_diagnosis=verdict.no_diagnosis,
         known_cancer=verdict.known_cancer,
-        tumors=[FoundTumor(name(each), each.coded.site, each.coded.histology, _collected(each)) for each in tumors],
+        tumors=[
+            FoundTumor(name(each), each.coded.site, each.coded.histology, chance)
+            for each, chance in zip(tumors, collected, strict=True)
+        ],
         mention=0 if tumors else extraction.tumors[0].confidence,
         unread_diagnoses=extraction.unread_diagnoses,
         known_cancer_span=name(named[0]) if named else None,
     )
 
 
-def _tumor(request: CodeReportRequest, candidate: Candidate, definite: bool) -> Tumor:
+def _tumor(request: CodeReportRequest, candidate: Candidate, reportable: str) -> Tumor:
     text, extracted = request.text, candidate.extracted
     findings = _findings(text, candidate)
     return Tumor(
         site=Coding(candidates=candidate.classification.sites, evidence=evidence(text, extracted.site)),
         histology=Coding(candidates=candidate.classification.histologies, evidence=evidence(text, extracted.histology)),
         findings={name: each for name, each in findings.items() if not request.findings or name in request.findings},
-        reportable=spelled_reportable(_collected(candidate)) if definite else "unknown",
+        reportable=reportable,
     )
 
 

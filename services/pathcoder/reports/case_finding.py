@@ -88,12 +88,11 @@ def _diagnosed(screen: Screen, opinion: Opinion) -> tuple[float, Span] | None:
     collected = best.reportable if best else 1
     if collected < COLLECTED_CHANCE or opinion.tumor + opinion.doubtful <= 0.5:
         return None
-    for hit in screen.unexplained():
+    for hit in screen.unexplained_tumors():
         # SEER takes "suspicious for" and "probable" as a diagnosis, though the model rightly hears doubt in them.
         if hit.kind == Kind.CANCER and hit.meaning == Meaning.PROBABLE:
             return (opinion.tumor + opinion.doubtful) * collected, best.histology_span if best else hit.span
-        is_affirmed = hit.kind in (Kind.CANCER, Kind.STAGE, Kind.BENIGN) and hit.meaning != Meaning.POSSIBLE
-        if best and opinion.tumor > 0.5 and is_affirmed:
+        if best and opinion.tumor > 0.5 and hit.meaning != Meaning.POSSIBLE:
             return opinion.tumor * collected, best.histology_span
     return None
 

@@ -25,12 +25,13 @@ class Decoded:
     def chance(self, sites: Sequence[int], histologies: Sequence[int]) -> float:
         """The chance that the site is one of `sites` and the histology one of `histologies`."""
         rows, columns = (
-            (listed[:, None] == wanted).any(axis=1)
+            np.array([code in wanted for code in listed.tolist()])
             for listed, wanted in zip(self.shortlists, (sites, histologies), strict=True)
         )
-        site, histology = self.sites[sites].sum(), self.histologies[histologies].sum()
-        apart = self.pairs[rows].sum() * self.pairs[:, columns].sum()
-        dependence = self.pairs[rows][:, columns].sum() / apart if apart > 1e-9 else 1
+        site, histology = self.sites.take(sites).sum(), self.histologies.take(histologies).sum()
+        of_sites = self.pairs[rows]
+        apart = of_sites.sum() * self.pairs[:, columns].sum()
+        dependence = of_sites[:, columns].sum() / apart if apart > 1e-9 else 1
         return float(min(site * histology * dependence, site, histology))
 
 
@@ -49,13 +50,13 @@ class Decoder:
         sites = softmax(np.dot(calibration.site_weights, site_views))
         histologies = softmax(np.dot(calibration.histology_weights, histology_views) + self._barred)
         rows, columns = best(sites, _SHORTLIST), best(histologies, _SHORTLIST)
-        pairs = np.outer(sites[rows], histologies[columns])
+        pairs = sites[rows, None] * histologies[columns]
         # The codes beyond the shortlist keep their share, so that a flat guess does not look sure.
-        pairs *= np.exp(np.take(calibration.pair_logits, self.ratings[rows][:, columns]))
+        pairs *= np.exp(np.array(calibration.pair_logits)[self.ratings[rows[:, None], columns]])
         pairs /= pairs.sum()
-        sites[rows] = pairs.sum(axis=1) * sites[rows].sum()
-        histologies[columns] = pairs.sum(axis=0) * histologies[columns].sum()
         listed = pairs.sum(axis=1)
+        sites[rows] = listed * sites[rows].sum()
+        histologies[columns] = pairs.sum(axis=0) * histologies[columns].sum()
         sites += calibration.other_subsite * (listed @ self._usual_subsites[rows] - sites)
         histologies += calibration.other_histology * (listed @ self._usual_histologies[rows] - histologies)
         return Decoded(sites, histologies, (rows, columns), pairs)
@@ -63,5 +64,6 @@ class Decoder:
 
 def best(chances: Array, count: int) -> Array:
     """The places of the highest chances, highest first."""
-    some = np.argpartition(-chances, min(count, len(chances)) - 1)[:count]
-    return some[np.argsort(-chances[some], kind="stable")]
+    costs = -chances
+    some = costs.argpartition(min(count, len(chances)) - 1)[:count]
+    return some[costs[some].argsort(kind="stable")]

@@ -32,13 +32,18 @@ class Window:
 
     @classmethod
     def of(cls, ids: Array, line_starts: Array, chosen: Array, opener: int, separator: int) -> "Window":
-        places = np.flatnonzero(chosen)
-        sources = np.insert(places, np.flatnonzero(np.diff(places) > 1) + 1, -1)[: MAX_WINDOW_TOKENS - 2]
-        sources = np.concatenate(([-1], sources, [-1]))
-        window_ids = np.full(len(sources), separator)
-        window_ids[sources >= 0] = ids[sources[sources >= 0]]
+        (places,) = chosen.nonzero()
+        # Each token moves up by the opener, and by a separator for each gap before it.
+        slots = np.arange(1, len(places) + 1)
+        slots[1:] += (places[1:] - places[:-1] > 1).cumsum()
+        sources = np.full(slots.max(initial=0) + 2, -1)
+        sources[slots] = places
+        sources = sources[:MAX_WINDOW_TOKENS]
+        sources[-1] = -1
+        inside = sources >= 0
+        window_ids = np.where(inside, ids[sources], separator)
         window_ids[0] = opener
-        return cls(window_ids, sources, line_starts[sources] * (sources >= 0))
+        return cls(window_ids, sources, line_starts[sources] * inside)
 
 
 def first_passages(diagnosis_scores: Array, answers: Array, least: int) -> Array:
@@ -65,14 +70,19 @@ def answer_scores(scores: Array) -> Array:
 
 def answer_passages(scores: Array, unread: Array, budget: int) -> Array:
     """The same mask for the answers to questions, from `answer_scores`."""
+    if scores.max() == -np.inf:
+        return np.zeros(len(scores), dtype=bool)
     spread = _spread(scores, margin=4, slope=1.5)
     return _best(spread, unread & (spread > -7), budget)
 
 
 def _spread(scores: Array, margin: int, slope: float) -> Array:
     """Each token lends its score to those within `margin`, and less by `slope` to each one further away."""
-    padded = np.pad(scores, margin, constant_values=-np.inf)
-    plateau = np.max([padded[shift : shift + len(scores)] for shift in range(2 * margin + 1)], axis=0)
+    plateau = scores.copy()
+    for _ in range(margin):
+        pairs = np.maximum(plateau[1:], plateau[:-1])
+        plateau[:-1] = pairs
+        np.maximum(plateau[1:], pairs, out=plateau[1:])
     ramp = slope * np.arange(len(scores))
     from_before = np.maximum.accumulate(plateau + ramp) - ramp
     from_after = np.maximum.accumulate((plateau - ramp)[::-1])[::-1] + ramp
@@ -81,9 +91,16 @@ def _spread(scores: Array, margin: int, slope: float) -> Array:
 
 
 def _best(scores: Array, allowed: Array, budget: int) -> Array:
-    candidates = np.flatnonzero(allowed)
-    chosen = np.zeros(len(scores), dtype=bool)
-    chosen[candidates[np.argsort(-scores[candidates], kind="stable")[:budget]]] = True
+    """Of equal scores, the earliest."""
+    candidates = scores[allowed]
+    if len(candidates) <= budget:
+        return allowed.copy()
+    if not budget:
+        return np.zeros(len(scores), dtype=bool)
+    candidates.partition(-budget)
+    chosen: Array = allowed & (scores > candidates[-budget])
+    (tied,) = (allowed & (scores == candidates[-budget])).nonzero()
+    chosen[tied[: budget - np.count_nonzero(chosen)]] = True
     return chosen
 
 

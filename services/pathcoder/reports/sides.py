@@ -14,9 +14,11 @@ _NEAR, _REACH = 24, 160
 
 def is_on_other_side(text: str, side: str, site_phrase: str, histology_phrase: str) -> bool:
     """As in "Right breast: ductal carcinoma" for a ductal carcinoma of the left breast."""
+    if side not in OPPOSITE:
+        return False
     organ = set(_WORD.findall(site_phrase.lower())) - _NO_ORGAN
     name = _WORD.findall(histology_phrase.lower())
-    if side not in OPPOSITE or not name:
+    if not name:
         return False
     text = text.lower()
     for other in _SIDE[OPPOSITE[side]].finditer(text):

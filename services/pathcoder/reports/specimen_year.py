@@ -39,9 +39,10 @@ def collected_chance(
 ) -> float:
     """The chance that a registry collects a tumour, over its likely codes."""
     chances = {True: 0.0, False: 0.0}
-    for site, histology in product(sites, histologies):
-        if (chance := site.probability * histology.probability) > _FAINTEST_PAIR:
-            chances[registry.reportable(registry.Tumor(site.code, histology.code, date=date[:4]), also)] += chance
+    options = ([(each.code, each.probability) for each in candidates] for candidates in (sites, histologies))
+    for (site, site_chance), (histology, histology_chance) in product(*options):
+        if (chance := site_chance * histology_chance) > _FAINTEST_PAIR:
+            chances[registry.reportable(registry.Tumor(site, histology, date=date[:4]), also)] += chance
     return chances[True] / sum(chances.values()) if any(chances.values()) else 0.5
 
 

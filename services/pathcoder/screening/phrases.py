@@ -19,6 +19,17 @@ def expand(phrase: str) -> Iterator[tuple[str, ...]]:
     return (tuple(filter(None, words)) for words in product(*slots))
 
 
+class Branch:
+    """The phrases that share some words, from the end that a search starts at."""
+
+    __slots__ = ("following", "phrase")
+
+    def __init__(self) -> None:
+        self.following: dict[str, Branch] = {}
+        # Empty unless those words are a phrase themselves.
+        self.phrase: tuple[str, ...] = ()
+
+
 class Phrases(Generic[Value]):
     """Values by their phrases, in lower case. Of two entries for one phrase, the later holds."""
 
@@ -40,9 +51,9 @@ class Phrases(Generic[Value]):
                 elif key in self.capitals or key not in self.values:
                     self.capitals.setdefault(key, set()).add(written)
                 self.values[key] = value
-        # Their first two words, or their only one, which rule out most places quickly.
-        self.openings = frozenset(key[:2] for key in self.values)
-        # By the word that a search starts from: the lengths to try, longest first.
-        self.lengths: dict[str, list[int]] = {}
-        for word, length in sorted({(key[-backward], len(key)) for key in self.values}, reverse=True):
-            self.lengths.setdefault(word, []).append(length)
+        self.root = Branch()
+        for key in self.values:
+            branch = self.root
+            for word in reversed(key) if backward else key:
+                branch = branch.following.get(word) or branch.following.setdefault(word, Branch())
+            branch.phrase = key

@@ -27,6 +27,7 @@ _DRIVER_FOUND = re.compile(
 _DRIVERS = frozenset({"jak2", "jak", "calr", "mpl", "bcr"})
 _UNEXPLAINED = (Meaning.NOTHING, Meaning.PROBABLE, Meaning.POSSIBLE)
 _SIGNS = (Kind.KNOWN, Kind.CARE)
+_TUMORS = (Kind.CANCER, Kind.STAGE, Kind.BENIGN)
 
 
 class Hit(NamedTuple):
@@ -60,6 +61,11 @@ class Screen:
 
     def unexplained(self) -> Iterator[Hit]:
         return (hit for hit in self.hits() if not hit.explained)
+
+    def unexplained_tumors(self) -> Iterator[Hit]:
+        """Those of `unexplained` that name a tumour or its stage. The text is searched only as far as they are read."""
+        hits = (self._hit(term) for term in self._words.find(rules().terms) if term.value.kind in _TUMORS)
+        return (hit for hit in hits if not hit.explained)
 
     def known_cancer(self) -> Hit | None:
         """The best sign that the report belongs to the care of a cancer. Only one of kind `KNOWN` proves it."""

@@ -34,18 +34,17 @@ _LEAST_ROWS = 4
 
 def history_sections(words: Words) -> Iterator[range]:
     """The words under each heading of the history. A section is cut short wherever its end is in doubt."""
-    openings = [place for place, word in enumerate(words.spelled) if word in _HISTORY_STARTS]
     headings = [
         (place, bisect_left(words.starts, heading.end()))
-        for place in openings
+        for place in words.places(_HISTORY_STARTS)
         if words.link(place) >= Link.GAP and (heading := _HISTORY.match(words.text, words.starts[place]))
     ]
     if not headings:
         return
     taken = {place for first, after in headings for place in range(first, after + 1)}
     has_diagnosis = any(
-        word in _DIAGNOSES and words.link(place + 1) >= Link.COLON and not {place, place + 1} & taken
-        for place, word in enumerate(words.spelled[:-1])
+        place + 1 < len(words) and words.link(place + 1) >= Link.COLON and not {place, place + 1} & taken
+        for place in words.places(_DIAGNOSES)
     )
     for opening, first in headings:
         # Where a specimen's diagnosis is due, whatever follows may be that diagnosis.

@@ -12,7 +12,8 @@ from pathcoder.screening.words import Link, Match, Words
 _PART = re.compile(
     r"""(?:^|(?<=[.;]\ )|(?<=\n)) [\ \t(]{0,12}
     (?: (?i:part|specimen)\ \w{1,2}\b | (?:[A-Z]|\d{1,2})[.):]\s
-      | [^\n:.;]{1,80}?(?i:biops(?:y|ies)|bx|excision|resection|ectomy|aspirat(?:e|ion))[^\n:.;]{0,20}[:;] )""",
+      | (?=[^\n:.;]{1,120}+[:;])  # This rules out most lines quickly.
+        [^\n:.;]{1,80}?(?i:biops(?:y|ies)|bx|excision|resection|ectomy|aspirat(?:e|ion))[^\n:.;]{0,20}[:;] )""",
     re.VERBOSE,
 )
 _SQUAMOUS_ORGANS = {"genital", "mouth", "lung", "upper_gut", "cervix", "urinary", "node"}
@@ -23,14 +24,19 @@ _AMBIGUOUS = frozenset({"frontal", "parietal", "temporal", "occipital", "fossa"}
 
 class Sites:
     def __init__(self, words: Words, history: Set[int]) -> None:
-        self._words = words
-        organs = rules().organs
-        self._named = {
-            place: organs[word] for place, word in enumerate(words.spelled) if word in organs and place not in history
-        }
-        if not _OUTSIDE_THE_SKULL.isdisjoint(self._named.values()):
-            self._named = {place: organ for place, organ in self._named.items() if words.at(place) not in _AMBIGUOUS}
-        self.organs = frozenset(self._named.values())
+        self._words, self._history = words, history
+
+    @cached_property
+    def _named(self) -> dict[int, str]:
+        words, organs = self._words, rules().organs
+        named = {place: organs[words.spelled[place]] for place in words.places(organs) if place not in self._history}
+        if _OUTSIDE_THE_SKULL.isdisjoint(named.values()):
+            return named
+        return {place: organ for place, organ in named.items() if words.at(place) not in _AMBIGUOUS}
+
+    @cached_property
+    def organs(self) -> frozenset[str]:
+        return frozenset(self._named.values())
 
     @cached_property
     def _part_starts(self) -> list[int]:
@@ -53,6 +59,8 @@ class Sites:
             return "nervous_system" not in self.organs and not is_of_testis
         spared = set(term.value.not_collected_in)
         if not spared:
+            return False
+        if self.organs and self.organs.isdisjoint(spared):
             return False
         own = self._by_part.get(self.part(term.first)) or (self.organs if "unstated" in spared else set())
         if own == {"cervix", "uterus"}:

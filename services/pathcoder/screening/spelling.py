@@ -9,9 +9,8 @@ from pathcoder.screening.phrases import read_data
 _DATA = read_data("spelling")
 _PARTS = re.compile("|".join(_DATA["parts"]))
 _PATTERNS: dict[str, re.Pattern[str]] = {name: re.compile(pattern) for name, pattern in _DATA["patterns"].items()}
-_PLURAL = re.compile(r"(oma|tumor|cancer|neoplasm|emia|carcinoid)s$")
+_PLURALS = ("omas", "tumors", "cancers", "neoplasms", "emias", "carcinoids")
 _NO_TYPOS = frozenset(_DATA["typos"]["except"].split())
-_LONGEST_TYPO = 20
 # What a scanner takes for letters.
 _MISREAD = str.maketrans("015", "ols")
 
@@ -20,7 +19,7 @@ def plain(word: str) -> str:
     if not word.isascii():
         word = "".join(each for each in unicodedata.normalize("NFKD", word) if not unicodedata.combining(each))
     word = _PARTS.sub(lambda part: str(_DATA["parts"][part[0]]), word.lower())
-    return str(_DATA["words"].get(word) or _PLURAL.sub(r"\1", word))
+    return str(_DATA["words"].get(word) or (word[:-1] if word.endswith(_PLURALS) else word))
 
 
 def spell(word: str, known: Container[str]) -> str:
@@ -30,16 +29,18 @@ def spell(word: str, known: Container[str]) -> str:
         return word
     rescanned = word.replace("rn", "m").translate(_MISREAD) if word[:1].isalpha() and len(word) > 5 else word
     for each in dict.fromkeys((word, rescanned)):
-        if len(each) <= _LONGEST_TYPO and (meant := _MEANT.keys() & _shortenings(each)):
+        if len(each) in _TYPO_LENGTHS and (meant := _MEANT.keys() & _shortenings(each)):
             return _MEANT[min(meant)]
-        if name := next((name for name, pattern in _PATTERNS.items() if pattern.search(each)), None):
-            return name
+        for name, pattern in _PATTERNS.items():
+            if pattern.search(each):
+                return name
     return word
 
 
 def _shortenings(word: str) -> set[str]:
     """Two words share one of these if a letter was added, dropped, changed or moved."""
-    return {word, *(word[:place] + word[place + 1 :] for place in range(len(word)))}
+    return {word[:place] + word[place + 1 :] for place in range(len(word) + 1)}
 
 
 _MEANT: dict[str, str] = {short: word for word in _DATA["typos"]["of"].split() for short in _shortenings(word)}
+_TYPO_LENGTHS = {len(short) + added for short in _MEANT for added in (0, 1)}

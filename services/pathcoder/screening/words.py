@@ -1,7 +1,8 @@
 """A text as words, with what stands between them."""
 
 import re
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping, Set
 from enum import IntEnum
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, compress, count
@@ -13,7 +14,13 @@ from pathcoder.screening.rules import rules
 from pathcoder.screening.spelling import spell
 
 # A Gleason sum, an abbreviation such as r/o, or a word. Only short words are taken, so that the memo stays small.
-_WORD = re.compile(r"([345] ?\+ ?[345](?!\d)|[A-Za-z]/[A-Za-z](?![^\W_])|[^\W_]{1,48}(?:[./]\d{1,4}){0,2})")
+# It begins with a plain set of characters, which the search skips to quickly.
+_WORD = (
+    r"(LETTER(?:(?<=[345]) ?\+ ?[345](?!\d)|/(?<=[A-Za-z]/)[A-Za-z](?!LETTER)"
+    r"|LETTER{0,47}+(?:[./]\d{1,4}(?:[./]\d{1,4}|)|)))"
+)
+_ASCII_WORD, _ANY_WORD = (re.compile(_WORD.replace("LETTER", each)) for each in ("[A-Za-z0-9]", r"[^\W_]"))
+_MOST_SPELLINGS = 1 << 15
 _LINE_END = re.compile(r"[\n\r\v\f\x85\u2028\u2029]")
 _WRAP = re.compile(r",?[ \t]*\r?\n?[ \t]*")
 _LONGEST_LINK = 24
@@ -45,9 +52,9 @@ class Match(NamedTuple, Generic[Value]):
 class Words:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._pieces = _WORD.split(text)
+        self._pieces = (_ASCII_WORD if text.isascii() else _ANY_WORD).split(text)
         self.written = self._pieces[1::2]
-        self.spelled = list(map(_spelled, self.written))
+        self.spelled = list(map(_SPELLINGS.__getitem__, self.written))
 
     def __len__(self) -> int:
         return len(self.spelled)
@@ -109,37 +116,51 @@ class Words:
     def within(self, places: range) -> list[str]:
         return self.spelled[places.start : places.stop]
 
+    def places(self, wanted: Set[str] | Mapping[str, object]) -> Iterator[int]:
+        """Where any of these words stands."""
+        return compress(count(), map(wanted.__contains__, self.spelled))
+
     def find(self, phrases: Phrases[Value]) -> Iterator[Match[Value]]:
         """The longest phrases, from left to right."""
-        taken, spelled, openings = 0, self.spelled, phrases.openings
-        for place in compress(count(), map(phrases.lengths.__contains__, spelled)):
-            may_open = (spelled[place],) in openings or tuple(spelled[place : place + 2]) in openings
+        taken, spelled, openings = 0, [*self.spelled, ""], phrases.root.following
+        for place in self.places(openings):
+            branch = openings[spelled[place]]
+            may_open = branch.phrase or spelled[place + 1] in branch.following
             if may_open and place >= taken and (match := self.starting(phrases, place)):
                 taken = match.after
                 yield match
 
     def starting(self, phrases: Phrases[Value], first: int) -> Match[Value] | None:
-        for length in phrases.lengths.get(self.at(first), ()):
-            if match := self._match(phrases, first, first + length):
+        for key in self._phrases_from(phrases, first, 1):
+            if match := self._match(phrases, key, first):
                 return match
         return None
 
     def ending(self, phrases: Phrases[Value], after: int) -> Match[Value] | None:
-        for length in phrases.lengths.get(self.at(after - 1), ()):
-            if length <= after and (match := self._match(phrases, after - length, after)):
+        for key in self._phrases_from(phrases, after - 1, -1):
+            if match := self._match(phrases, key, after - len(key)):
                 return match
         return None
 
-    def _match(self, phrases: Phrases[Value], first: int, after: int) -> Match[Value] | None:
-        key = tuple(self.spelled[first:after])
-        if key not in phrases.values or len(key) < after - first:
-            return None
-        farthest = max(map(self.link, range(first + 1, after)), default=Link.SPACE)
-        if farthest > Link.COMMA or (farthest == Link.COMMA and not phrases.takes_commas(phrases.values[key])):
-            return None
+    def _phrases_from(self, phrases: Phrases[Value], place: int, step: int) -> list[tuple[str, ...]]:
+        """Those that the words spell, longest first."""
+        found, branch, spelled = [], phrases.root, self.spelled
+        while 0 <= place < len(spelled) and spelled[place] in branch.following:
+            branch = branch.following[spelled[place]]
+            if branch.phrase:
+                found.append(branch.phrase)
+            place += step
+        return found[::-1]
+
+    def _match(self, phrases: Phrases[Value], key: tuple[str, ...], first: int) -> Match[Value] | None:
+        after, value = first + len(key), phrases.values[key]
+        if len(key) > 1:
+            farthest = max(map(self.link, range(first + 1, after)))
+            if farthest > Link.COMMA or (farthest == Link.COMMA and not phrases.takes_commas(value)):
+                return None
         if key in phrases.capitals and not self._has_capitals(phrases.capitals[key], first, after):
             return None
-        return Match(first, after, phrases.values[key])
+        return Match(first, after, value)
 
     def _has_capitals(self, wordings: set[tuple[str, ...]], first: int, after: int) -> bool:
         written = self.written[first:after]
@@ -173,6 +194,14 @@ def _vocabulary() -> frozenset[str]:
     return frozenset(word for phrase in rules().terms.values for word in phrase).union(rules().organs)
 
 
-@lru_cache(maxsize=1 << 15)
-def _spelled(word: str) -> str:
-    return spell(word, _vocabulary())
+class _Spellings(dict[str, str]):
+    """As `lru_cache`, whose keeping of an order would cost more than the look-up."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_SPELLINGS:
+            self.clear()
+        spelled = self[word] = sys.intern(spell(word, _vocabulary()))
+        return spelled
+
+
+_SPELLINGS = _Spellings()
