@@ -44,7 +44,7 @@ def _backend(name: str) -> Callable[[options.Command], options.Command]:
 @_backend("aspirate")
 @click.option("--queue-size", type=_COUNT, default=64, help="Calls in flight past which more are refused.")
 @click.option("--max-streams", type=_COUNT, default=32, help="Open streams past which more are refused.")
-@click.option("--stream-window", type=_COUNT, default=48, help="Inputs of one stream that are computed at once.")
+@click.option("--stream-window", type=_COUNT, default=96, help="Inputs of one stream that are computed at once.")
 @click.option(
     "--idle-seconds", type=click.FloatRange(0), default=5, help="A call idle for so long gives way to those that wait."
 )

@@ -3,9 +3,8 @@
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from contextlib import redirect_stdout
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import onnxruntime
 
@@ -19,9 +18,19 @@ _BUCKET_TOKENS = 32
 _UNDER_WAY = 2
 
 
-class _Waiting(NamedTuple):
-    sequence: TokenSequence
-    hidden: Future[Array]
+@dataclass
+class _Round:
+    """The sequences that wait together, and then their vectors or the fault of their run."""
+
+    sequences: list[TokenSequence] = field(default_factory=list)
+    outcomes: dict[int, Array | Exception] = field(default_factory=dict)
+    done: threading.Event = field(default_factory=threading.Event)
+
+    def vectors(self, place: int) -> Array:
+        self.done.wait()
+        if isinstance(outcome := self.outcomes[place], Exception):
+            raise outcome
+        return outcome
 
 
 def plan_batches(lengths: Sequence[int], budget: int) -> list[list[int]]:
@@ -40,41 +49,42 @@ class BatchedEncoder:
     def __init__(self, graph: Graph, observe_size: Callable[[int], None] | None, budget: int = TOKEN_BUDGET) -> None:
         self._graph, self._observe_size, self._budget = graph, observe_size, budget
         self.provider = graph.provider
-        self._waiting: list[_Waiting] = []
+        self._waiting = _Round()
         self._under_way = 0
         self._changed, self._turn = threading.Condition(), threading.Lock()
 
     def encode(self, sequences: Sequence[TokenSequence]) -> list[Array]:
-        mine = [_Waiting(each, Future()) for each in sequences]
         with self._changed:
-            queue = self._waiting
-            queue += mine
-            self._changed.wait_for(lambda: queue is not self._waiting or self._under_way < _UNDER_WAY)
-            # Unless another caller has taken the queue, this one runs it.
-            if leads := queue is self._waiting:
-                self._waiting, self._under_way = [], self._under_way + 1
+            mine = self._waiting
+            places = range(len(mine.sequences), len(mine.sequences) + len(sequences))
+            mine.sequences += sequences
+            # The first to come runs the round, so the others are woken only once.
+            if leads := bool(places) and not places.start:
+                self._changed.wait_for(lambda: self._under_way < _UNDER_WAY)
+                self._waiting, self._under_way = _Round(), self._under_way + 1
         if leads:
             try:
-                lengths = [-(-len(each.sequence.ids) // _BUCKET_TOKENS) * _BUCKET_TOKENS for each in queue]
-                for places in plan_batches(lengths, self._budget):
-                    self._run([queue[place] for place in places], lengths[places[-1]])
+                self._run(mine)
             finally:
+                mine.done.set()
                 with self._changed:
                     self._under_way -= 1
-                    self._changed.notify_all()
-        return [each.hidden.result() for each in mine]
+                    self._changed.notify()
+        return [mine.vectors(place) for place in places]
 
-    def _run(self, batch: list[_Waiting], length: int) -> None:
-        try:
-            hidden = self._graph.encode_padded([each.sequence for each in batch], length, self._turn)
-        except Exception as error:
-            for each in batch:
-                each.hidden.set_exception(error)
-            return
-        if self._observe_size:
-            self._observe_size(len(batch))
-        for each, vectors in zip(batch, hidden, strict=True):
-            each.hidden.set_result(vectors[: len(each.sequence.ids)])
+    def _run(self, round: _Round) -> None:
+        lengths = [-(-len(each.ids) // _BUCKET_TOKENS) * _BUCKET_TOKENS for each in round.sequences]
+        for places in plan_batches(lengths, self._budget):
+            batch = [round.sequences[place] for place in places]
+            try:
+                hidden = self._graph.encode_padded(batch, lengths[places[-1]], self._turn)
+            except Exception as error:
+                round.outcomes |= dict.fromkeys(places, error)
+                continue
+            if self._observe_size:
+                self._observe_size(len(batch))
+            for place, sequence, vectors in zip(places, batch, hidden, strict=True):
+                round.outcomes[place] = vectors[: len(sequence.ids)]
 
 
 def load_batched(

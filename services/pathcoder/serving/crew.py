@@ -7,17 +7,19 @@ import logging
 import math
 import os
 import pickle
+import socket
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
 
 from pathcoder import timing
+from pathcoder.serving import pipes
 from pathcoder.serving.helper import ASKS, DONE, FAILED
+from pathcoder.serving.machine import usable_cores
 
 Result = TypeVar("Result")
 
@@ -25,6 +27,7 @@ Result = TypeVar("Result")
 _CROWDED_SECONDS = 0.5
 # A larger job stays here, so that no helper grows large.
 _LARGEST_JOB_BYTES = 256 << 10
+_HELPER = "from pathcoder.serving.helper import main; main()"
 # In a frozen program, `sys.executable` is the program itself.
 _CAN_START = os.name == "posix" and bool(sys.executable) and not hasattr(sys, "frozen")
 
@@ -43,7 +46,7 @@ class Crew:
         self._lock, self._pid = threading.Lock(), os.getpid()
         self._processes: list[subprocess.Popen[bytes]] = []
         # One for each free thread of a helper.
-        self._free: list[Connection] = []
+        self._free: list[socket.socket] = []
         self._running_here = 0
         self._crowded_seconds = 0.0
 
@@ -82,7 +85,7 @@ class Crew:
             self._note_crowding(time.perf_counter() - started, job)
         return result
 
-    def _run_there(self, job: Callable[[], object], connection: Connection) -> Any:
+    def _run_there(self, job: Callable[[], object], connection: socket.socket) -> Any:
         pickled, outcome = pickle.dumps(job), FAILED
         try:
             if len(pickled) <= _LARGEST_JOB_BYTES:
@@ -99,11 +102,11 @@ class Crew:
             timing.report(*stage)
         return result
 
-    def _exchange(self, job: bytes, connection: Connection) -> tuple[int, Any]:
-        connection.send_bytes(job)
-        while (reply := connection.recv())[0] == ASKS:
+    def _exchange(self, job: bytes, connection: socket.socket) -> tuple[int, Any]:
+        pipes.send(connection, job)
+        while (reply := pipes.receive(connection))[0] == ASKS:
             assert self._answer
-            connection.send(self._answer(*reply[1]))
+            pipes.send(connection, self._answer(*reply[1]))
         return reply[0], reply[1]
 
     def _note_crowding(self, seconds: float, job: Callable[[], object]) -> None:
@@ -119,11 +122,13 @@ class Crew:
                 self._give_up()
 
     def _start(self, warm_up: bytes) -> None:
-        ours, theirs = zip(*(Pipe() for _ in range(self._threads)), strict=True)
+        ours, theirs = zip(*(pipes.pair() for _ in range(self._threads)), strict=True)
         descriptors = [each.fileno() for each in theirs]
+        # Threads beyond its share of the cores would only take the GIL from each other.
+        cores = math.ceil(usable_cores() / (self._count + bool(self._own)))
         # Another library's complaint may quote a report, so none is shown. In its own session it does not hear Ctrl-C.
         process = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from pathcoder.serving.helper import main; main()", *map(str, descriptors)],
+            [sys.executable, "-P", "-c", _HELPER, *map(str, (cores, *descriptors))],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -136,7 +141,7 @@ class Crew:
         self._processes.append(process)
         threading.Thread(target=self._keep, args=(process, ours, warm_up), daemon=True).start()
 
-    def _keep(self, process: "subprocess.Popen[bytes]", connections: Sequence[Connection], warm_up: bytes) -> None:
+    def _keep(self, process: "subprocess.Popen[bytes]", connections: Sequence[socket.socket], warm_up: bytes) -> None:
         """A helper gets no work until it has done a job once, and so has loaded all that it needs."""
         is_ready = False
         with suppress(Exception):
@@ -150,6 +155,9 @@ class Crew:
         process.wait()
         with self._lock:
             self._processes.remove(process)
+            for each in connections:
+                if each in self._free or not is_ready:
+                    each.close()
             self._free = [each for each in self._free if each not in connections]
 
     def _give_up(self) -> None:
@@ -158,9 +166,9 @@ class Crew:
             _log.warning("a helper process did not start, so pathcoder may not use every core")
 
 
-def service_processes(workers: int) -> int:
-    """A service's Python keeps about four cores busy. With more than four processes, it could pass 1 GB."""
-    return min(math.ceil(workers / 4), 4)
+def service_processes(workers: int, is_heavy: bool = False) -> int:
+    """One for each four cores, or for each core if most of the work is this service's. More could pass 1 GB."""
+    return min(max(math.ceil(workers / 4), min(workers, usable_cores()) * is_heavy), 4)
 
 
 class _DeclinedError(Exception):

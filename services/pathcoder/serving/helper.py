@@ -1,14 +1,15 @@
-"""A helper process of a `Crew`. Each of its threads does the jobs that come over one connection."""
+"""A helper process of a `Crew`. Each of its threads does the jobs that come over one pipe."""
 
 import os
 import pickle
+import socket
 import sys
 import threading
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any
 
 from pathcoder import timing
+from pathcoder.serving import pipes
 
 # What it sends back.
 DONE, FAILED, ASKS = range(3)
@@ -18,32 +19,39 @@ _thread = threading.local()
 
 
 def ask_parent(*arguments: object) -> Any:
-    """For a job to call."""
-    _thread.connection.send((ASKS, arguments))
-    return _thread.connection.recv()
+    """For a job to call. Another job has its core meanwhile."""
+    _thread.cores.release()
+    try:
+        pipes.send(_thread.pipe, (ASKS, arguments))
+        return pipes.receive(_thread.pipe)
+    finally:
+        _thread.cores.acquire()
 
 
 def main() -> None:
     """It leaves, and so frees its memory, when no work comes."""
     timing.observers.append(lambda *stage: _thread.stages.append(stage))
     has_work = threading.Event()
-    for descriptor in sys.argv[1:]:
-        threading.Thread(target=_serve, args=(Connection(int(descriptor)), has_work)).start()
+    count, *descriptors = map(int, sys.argv[1:])
+    cores = threading.Semaphore(count)
+    for descriptor in descriptors:
+        threading.Thread(target=_serve, args=(socket.socket(fileno=descriptor), cores, has_work)).start()
     while has_work.wait(_IDLE_SECONDS):
         has_work.clear()
     os._exit(0)
 
 
-def _serve(connection: Connection, has_work: threading.Event) -> None:
+def _serve(pipe: socket.socket, cores: threading.Semaphore, has_work: threading.Event) -> None:
     """Ends the process once its parent has gone, however it went."""
-    _thread.connection = connection
+    _thread.pipe, _thread.cores = pipe, cores
     with suppress(Exception):
         while True:
-            job, _thread.stages = connection.recv_bytes(), []
+            job, _thread.stages = pipes.receive(pipe), []
             has_work.set()
             try:
-                reply = DONE, (pickle.loads(job)(), _thread.stages)
+                with cores:
+                    reply = DONE, (pickle.loads(job)(), _thread.stages)
             except Exception:
                 reply = FAILED, (None, [])
-            connection.send(reply)
+            pipes.send(pipe, reply)
     os._exit(0)

@@ -5,7 +5,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from itertools import accumulate, islice
 from typing import Generic
 
 from pathcoder.serving.crew import Crew
@@ -17,6 +19,8 @@ from pathcoder.serving.tasks import Request, Response, Task
 _BATCH_SIZE, _BATCH_CHARS = 16, 100_000
 # Twice what a helper takes, so that half of the memory is left.
 _BYTES_PER_PROCESS = 400 << 20
+# From this many processes, the first only feeds the others, which would wait for its GIL while it did a batch.
+_MANY_PROCESSES = 8
 
 
 class LocalEngine:
@@ -24,11 +28,10 @@ class LocalEngine:
         self._models, self._workers = models, workers or models.default_workers()
         self._pool = ThreadPoolExecutor(self._workers, "pathcoder")
         processes = int(max(min(self._workers, usable_cores(), usable_bytes() / _BYTES_PER_PROCESS), 1))
-        if models.shares_encoders and processes > 1:
-            # Feeding the GPU is work enough for this process.
-            self._crew = Crew(processes, math.ceil(self._workers / processes), 0, models.encode)
+        threads = math.ceil(self._workers / processes)
+        if processes >= (2 if models.shares_encoders else _MANY_PROCESSES):
+            self._crew = Crew(processes, threads, own=0, answer=models.encode)
         else:
-            threads = math.ceil(self._workers / processes)
             self._crew = Crew(processes - 1, threads, own=threads)
 
     def call(self, task: Task[Request, Response], request: Request) -> Response:
@@ -49,7 +52,7 @@ class LocalEngine:
 
 
 class _LocalStream(Generic[Request, Response]):
-    """A worker that comes free takes its share of the requests that wait, so none waits for company."""
+    """Batches grow as a stream gets going and shrink as it ends, so that the workers start and finish together."""
 
     def __init__(
         self, answer: Callable[[Sequence[Request]], list[Response]], pool: ThreadPoolExecutor, workers: int
@@ -58,40 +61,52 @@ class _LocalStream(Generic[Request, Response]):
         self.window = 3 * _BATCH_SIZE * workers
         self._answer: Callable[[Sequence[Request]], list[Response]] = answer
         self._pool, self._workers = pool, workers
-        self._lock = threading.Lock()
-        self._waiting: deque[tuple[Request, Future[Response]]] = deque()
-        self._unanswered: deque[Future[Response]] = deque()
+        # A batch that is done before its callback is added calls it at once.
+        self._lock = threading.RLock()
+        self._waiting: deque[Request] = deque()
+        self._batches: deque[Future[list[Response]]] = deque()
+        self._answered: deque[Response] = deque()
+        self._sent = self._received = self._running = 0
+        self._is_ending = False
 
     def send(self, request: Request) -> None:
-        self._unanswered.append(Future())
-        self._waiting.append((request, self._unanswered[-1]))
-        self._pool.submit(self._answer_some).add_done_callback(self._drop_if_cancelled)
+        with self._lock:
+            self._waiting.append(request)
+            self._sent += 1
+            self._start_batches()
 
     def receive(self) -> Response:
-        return self._unanswered.popleft().result()
+        if not self._answered:
+            with self._lock:
+                self._is_ending = self._sent - self._received < self.window
+                self._start_batches()
+                oldest = self._batches.popleft()
+            self._answered.extend(oldest.result())
+        self._received += 1
+        return self._answered.popleft()
 
     def close(self) -> None:
         with self._lock:
-            while self._waiting:
-                self._waiting.pop()[1].cancel()
+            self._waiting.clear()
+            for batch in self._batches:
+                batch.cancel()
 
-    def _drop_if_cancelled(self, turn: Future[None]) -> None:
-        """The client was closed, so nothing that waits will be answered."""
-        if turn.cancelled():
-            self.close()
+    def _start_batches(self) -> None:
+        while self._waiting and (self._running < self._workers or not self._batches):
+            share = math.ceil((len(self._waiting) if self._is_ending else self._sent) / (2 * self._workers))
+            if len(self._waiting) < (size := min(share, _BATCH_SIZE)):
+                return
+            totals = accumulate(len(each.text) for each in islice(self._waiting, size - 1))
+            batch = list(islice(self._waiting, 1 + sum(total < _BATCH_CHARS for total in totals)))
+            self._batches.append(self._pool.submit(self._answer, batch))
+            self._running += 1
+            for _ in batch:
+                self._waiting.popleft()
+            self._batches[-1].add_done_callback(self._note_done)
 
-    def _answer_some(self) -> None:
-        batch: list[tuple[Request, Future[Response]]] = []
-        characters = 0
-        with self._lock:
-            share = min(math.ceil(len(self._waiting) / (2 * self._workers)), _BATCH_SIZE)
-            while len(batch) < share and characters < _BATCH_CHARS:
-                batch.append(self._waiting.popleft())
-                characters += len(batch[-1][0].text)
-        try:
-            responses = self._answer([request for request, _ in batch]) if batch else []
-            for (_, future), response in zip(batch, responses, strict=True):
-                future.set_result(response)
-        except Exception as error:
-            for _, future in batch:
-                future.set_exception(error)
+    def _note_done(self, batch: Future[list[Response]]) -> None:
+        # The pool cancels under a lock of its own, and refuses work once the client is closed.
+        if not batch.cancelled():
+            with self._lock, suppress(RuntimeError):
+                self._running -= 1
+                self._start_batches()

@@ -43,7 +43,7 @@ class ModelService(Generic[ModelRequest, ModelResponse]):
         model = self._models.load(kind)
         model.compute(kind.warm_up)
         workers = settings.workers or self._models.default_workers()
-        processes = service_processes(workers)
+        processes = service_processes(workers, kind.is_heavy)
         threads = math.ceil(workers / processes)
         self._crew = Crew(processes - 1, threads, threads, self._models.encode)
         # Helpers take the memory of one of the longest reports.
@@ -72,17 +72,12 @@ class ModelService(Generic[ModelRequest, ModelResponse]):
         if not count:
             return self._models.run(self._kind, request)
         metrics.BATCH_SIZE.observe(count)
-        works: list[Work[ModelResponse]] = [
-            Work(partial(self._crew.run, partial(self._models.run_named, self._kind.name, turn)), turn.ByteSize())
-            for turn in self._turns(request)
-        ]
-        response, *others = self._scheduler.run(works, call)
+        response, *others = self._scheduler.run(self._work(request), call)
         for other in others:
             self._kind.outputs(response).extend(self._kind.outputs(other))
         return response
 
-    def _turns(self, request: ModelRequest) -> Iterator[ModelRequest]:
-        """A request for each worker's turn, with the same options."""
+    def _work(self, request: ModelRequest) -> Work[ModelResponse]:
         items = list(self._kind.inputs(request))
         del self._kind.inputs(request)[:]
         request.DiscardUnknownFields()
@@ -90,8 +85,11 @@ class ModelService(Generic[ModelRequest, ModelResponse]):
         sizes = [len(options) + (len(each.encode()) if isinstance(each, str) else each.ByteSize()) for each in items]
         if max(sizes) > _MAX_ITEM_BYTES:
             raise InputError(f"an item is too long; the limit is {MAX_TEXT_BYTES:,} bytes for one report")
-        step = self._kind.turn_size if max(sizes) * self._kind.turn_size <= _MAX_ITEM_BYTES else 1
-        for start in range(0, len(items), step):
+
+        def compute(some: slice) -> ModelResponse:
             turn = parse(self._kind.request_type, options)
-            self._kind.inputs(turn).extend(items[start : start + step])
-            yield turn
+            self._kind.inputs(turn).extend(items[some])
+            response: ModelResponse = self._crew.run(partial(self._models.run_named, self._kind.name, turn))
+            return response
+
+        return Work(compute, sizes, self._kind.turn_size)

@@ -41,8 +41,10 @@ class ModelKind(Generic[ModelRequest, ModelResponse]):
     outputs: Callable[[ModelResponse], MutableSequence[Any]]
     warm_up: ModelRequest
     build: Callable[[Bundle, "LoadEncoder"], LoadedModel[ModelRequest, ModelResponse]]
-    # How many items a service's worker takes at a time: about as much work as one report.
+    # The fewest items that a service's worker takes at a time: about as much work as one report.
     turn_size: int = 1
+    # Whether most of its flow's time is spent in it.
+    is_heavy: bool = True
 
     @property
     def service(self) -> str:
@@ -98,6 +100,7 @@ CODER: ModelKind[ClassifyRequest, ClassifyResponse] = ModelKind(
     warm_up=ClassifyRequest(descriptions=[Description(site="colon", histology="adenocarcinoma")]),
     build=_coder,
     turn_size=8,
+    is_heavy=False,
 )
 ASPIRATE: ModelKind[ScoreRequest, ScoreResponse] = ModelKind(
     name="aspirate",

@@ -16,7 +16,7 @@ from pathcoder.serving.tasks import GATEWAY_SERVICE, Request, Response, Task
 _TRANSIENT = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.CANCELLED)
 # An address that has never answered is more likely wrong than restarting.
 _FIRST_CONTACT_SECONDS = 5.0
-_WINDOW = 64
+_WINDOW = 128
 
 
 class RemoteEngine:

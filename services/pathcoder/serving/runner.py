@@ -20,7 +20,7 @@ from pathcoder.serving.status import OverloadError, from_status, parse
 from pathcoder.serving.tasks import Request, Response, Task
 
 # A batch is closed once it has this many requests, or this many bytes.
-BATCH_SIZE, BATCH_BYTES = 8, MAX_TEXT_BYTES
+BATCH_SIZE, BATCH_BYTES = 16, MAX_TEXT_BYTES
 # A small payload can unfold into much text, so each counts as this while it is read, and few are read at once.
 _READING_BYTES = WORKING_BYTES // 4
 # Reading a large one can take fifteen times its size, so they take turns, whatever their lanes.

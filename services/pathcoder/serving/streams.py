@@ -1,6 +1,7 @@
 """Answers a stream in order, several batches at a time, holding only a bounded window of it."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,12 +15,14 @@ from pathcoder.serving.runner import BATCH_BYTES, BATCH_SIZE, TaskRunner
 from pathcoder.serving.tasks import Request, Response
 
 _CHECK_SECONDS = 0.1
+# How long a batch may take to fill, while the models have others of its stream to work on.
+_FILLING_SECONDS = 0.02
 
 
 class Stream(Generic[Request, Response]):
     """Reading pauses while the window or the memory is full, and gRPC's flow control then slows the sender.
 
-    A batch is whatever has arrived: nothing waits for company, so a caller may await each answer before sending more.
+    A request waits for company only behind others, so a caller may await each answer before sending more.
     """
 
     def __init__(self, runner: TaskRunner[Request, Response], admission: Admission, call: Call, window: int) -> None:
@@ -29,6 +32,7 @@ class Stream(Generic[Request, Response]):
         self._depth = window // self._batch_size
         self._changed = threading.Condition()
         self._arrived: list[Part[Request]] = []
+        self._filled_by = 0.0
         # Each batch, with the bytes that it holds until its responses are sent.
         self._running: deque[tuple[Future[list[Response]], int]] = deque()
         self._reading: Future[None] = Future()
@@ -72,8 +76,11 @@ class Stream(Generic[Request, Response]):
 
     def _hand_on(self, part: Part[Request]) -> None:
         with self._changed:
+            if is_first := not self._arrived:
+                self._filled_by = time.monotonic() + _FILLING_SECONDS
             self._arrived.append(part)
-            self._changed.notify_all()
+            if is_first or self._batch_is_full():
+                self._changed.notify_all()
             self._changed.wait_for(lambda: self._closed or not self._batch_is_full())
         if self._closed:
             raise self._call.why_ended()
@@ -87,8 +94,12 @@ class Stream(Generic[Request, Response]):
         with self._changed:
             while True:
                 self._call.check()
+                pause = _CHECK_SECONDS
                 if self._arrived and len(self._running) < self._depth and not draining.is_set():
-                    self._submit(pool)
+                    if (filling := self._filling_seconds()) > 0:
+                        pause = filling
+                    else:
+                        self._submit(pool)
                 self._call.mark_idle(self._awaits_message and not self._running)
                 if self._running and self._running[0][0].done():
                     return True
@@ -97,7 +108,13 @@ class Stream(Generic[Request, Response]):
                     return False
                 if not self._running and draining.is_set():
                     raise UnavailableError("the gateway is stopping; send the unanswered requests again")
-                self._changed.wait(_CHECK_SECONDS)
+                self._changed.wait(pause)
+
+    def _filling_seconds(self) -> float:
+        """How much longer the requests that have arrived wait for more."""
+        if self._batch_is_full() or self._reading.done() or all(batch.done() for batch, _ in self._running):
+            return 0
+        return self._filled_by - time.monotonic()
 
     def _submit(self, pool: ThreadPoolExecutor) -> None:
         parts, self._arrived = self._arrived, []

@@ -51,7 +51,10 @@ class Task(Generic[Request, Response]):
 
 def _code(models: Models) -> Flow[pb.CodeReportRequest, pb.CodeReportResponse]:
     from pathcoder.reports.flow import ReportCoder
+    from pathcoder.screening.rules import rules
 
+    # What a service loads before it starts is spared by the garbage collector.
+    rules()
     return ReportCoder(models, models, models.compute).code
 
 

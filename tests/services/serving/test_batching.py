@@ -51,7 +51,7 @@ def test_sequences_that_wait_together_run_together_and_padding_changes_nothing(f
     def observe(size):
         # Holds the first two runs until all the others wait.
         sizes.append(size)
-        wait_until(lambda: len(sizes) > 2 or sum(sizes) + len(batched._waiting) == len(sequences))
+        wait_until(lambda: len(sizes) > 2 or sum(sizes) + len(batched._waiting.sequences) == len(sequences))
 
     batched = BatchedEncoder(fp16_encoder, observe, budget=130)
     with ThreadPoolExecutor(len(sequences)) as pool:

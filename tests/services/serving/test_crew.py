@@ -128,7 +128,8 @@ def test_a_busy_service_takes_helpers_that_give_the_same_answers_and_are_counted
 
     wait_until(has_helped, 120)
     assert all(each == wanted for each in rounds)
-    assert extractor.metric("stage_seconds_count", stage="inference") == len(rounds) * len(texts)
+    inferences, turns = (extractor.metric("stage_seconds_count", stage=each) for each in ("inference", "compute"))
+    assert inferences == turns >= len(rounds)
 
 
 @pytest.mark.parametrize(

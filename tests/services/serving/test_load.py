@@ -88,15 +88,20 @@ def test_a_deadline_frees_the_gateway_while_the_model_hangs(small, held, channel
         await_calls(small, 0)
 
 
-def test_a_cancelled_streams_queued_work_is_dropped(small, extractor, held, channel, new_reports):
+def test_a_cancelled_streams_queued_work_is_dropped(small, extractor, held, channel, outbox, new_reports):
     def counts():
         return extractor.metric("dropped_items_total"), extractor.metric("stage_seconds_count", stage="queue")
 
     await_calls(extractor, 0)
     dropped, begun = counts()
     with held():
-        responses = stream(channel)(map(report, new_reports(4)))
-        wait_until(lambda: extractor.metric("queued_items") == 3 and counts() == (dropped, begun + 1))
+        first, *others = map(report, new_reports(4))
+        (requests := outbox()).put(first)
+        responses = stream(channel)(iter(requests.get, None))
+        wait_until(lambda: counts() == (dropped, begun + 1))
+        for each in others:
+            requests.put(each)
+        wait_until(lambda: extractor.metric("queued_items") == 3)
         responses.cancel()
         wait_until(lambda: extractor.metric("queued_items") == 0)
 
@@ -155,16 +160,16 @@ def test_a_fast_sender_who_never_reads_is_slowed_and_grows_no_memory(small, chan
 def test_the_idlest_stream_gives_way_and_its_client_resumes(impatient, running, outbox, new_reports):
     channel, client = running(grpc.insecure_channel(impatient.address)), running(pathcoder.connect(impatient.address))
     # Its stream is open, with requests answered and more to send.
-    resting = client.code_many(new_reports(70))
+    resting = client.code_many(new_reports(140))
     first = next(resting)
-    wait_until(lambda: impatient.metric("inputs_total") >= 64)
+    wait_until(lambda: impatient.metric("inputs_total") >= 128)
     dismissed = impatient.metric("dismissed_calls_total")
     idle = []
     while impatient.metric("dismissed_calls_total") < dismissed + 5:
         idle.append(stream(channel)(iter(outbox().get, None)))
         time.sleep(0.1)
 
-    assert [each.id for each in (first, *resting)] == [str(n) for n in range(1, 71)]
+    assert [each.id for each in (first, *resting)] == [str(n) for n in range(1, 141)]
     assert any(each.done() and each.code() == grpc.StatusCode.UNAVAILABLE and "idle" in each.details() for each in idle)
 
 

@@ -56,12 +56,12 @@ def test_a_budget_is_overdrawn_by_one_call_at_most_and_ends_empty(sizes):
 
 def test_however_many_the_workers_only_two_of_the_longest_reports_are_computed_at_once():
     scheduler, release, begun = Scheduler(8), threading.Event(), []
-    longest = Work(lambda: (begun.append(1), release.wait()), MAX_TEXT_BYTES)
+    longest = Work(lambda _: (begun.append(1), release.wait()), [MAX_TEXT_BYTES] * 5)
     with ThreadPoolExecutor(1) as pool:
         try:
-            pool.submit(scheduler.run, [longest] * 5, new_call())
+            pool.submit(scheduler.run, longest, new_call())
             wait_until(lambda: len(begun) + len(scheduler._computing._turns) == 5 and len(begun) >= 2)
-            assert scheduler.run([Work(lambda: "short", 4000)], Call(UNARY, {})) == ["short"]
+            assert scheduler.run(Work(lambda _: "short", [4000]), Call(UNARY, {})) == ["short"]
             assert len(begun) == 2
         finally:
             release.set()

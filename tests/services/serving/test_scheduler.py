@@ -1,33 +1,42 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from pathcoder.serving.call import BULK, UNARY, Call
 from pathcoder.serving.scheduler import Scheduler, Work
 from scripts.processes import wait_until
 
 
-def order_of(*calls):
-    """The order in which one worker computes these (lane, items), all queued while it is busy."""
+def turns_of(*calls):
+    """The turns in which one worker computes these (lane, items), all queued while it is busy."""
     scheduler, busy, release, done = Scheduler(1), threading.Event(), threading.Event(), []
     with ThreadPoolExecutor(len(calls) + 1) as pool:
-
-        def submit(lane, works):
-            pool.submit(scheduler.run, [Work(each, 1) for each in works], Call(lane, {}))
-
-        submit(BULK, [lambda: (busy.set(), release.wait())])
+        pool.submit(scheduler.run, Work(lambda _: (busy.set(), release.wait()), [1]), Call(BULK, {}))
         busy.wait()
         queued = 0
         for lane, items in calls:
-            submit(lane, [partial(done.append, item) for item in items])
+            sizes = [1_000_000 if each == "!" else 1 for each in items]
+            work = Work(lambda turn, items=items: done.append(items[turn]), sizes)
+            pool.submit(scheduler.run, work, Call(lane, {}))
             queued += len(items)
-            wait_until(lambda queued=queued: sum(map(len, scheduler._lanes.values())) == queued)
+            wait_until(lambda queued=queued: scheduler.queued() == queued)
         release.set()
-    return "".join(done)
+    return done
 
 
-def test_unary_work_overtakes_a_stream():
-    assert order_of((BULK, "abcdef"), (UNARY, "U")) == "Uabcdef"
+def order_of(*calls):
+    return "".join(turns_of(*calls))
+
+
+def test_bulk_calls_end_one_by_one_in_turns_that_shorten_with_the_queue():
+    assert turns_of((BULK, "aaaaaaaa"), (BULK, "bbbbbbbb")) == ["aaaaaaaa", "bbbb", "bb", "b", "b"]
+
+
+def test_a_long_item_has_a_turn_of_its_own():
+    assert turns_of((BULK, "aa!aaaaaaa"))[:2] == ["aa", "!"]
+
+
+def test_unary_work_overtakes_a_stream_whose_turns_then_stay_short():
+    assert turns_of((BULK, "abcdef"), (UNARY, "U")) == list("Uabcdef")
 
 
 def test_unary_work_does_not_starve_a_stream():
