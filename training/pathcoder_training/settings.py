@@ -1,4 +1,4 @@
-"""How long and how fast one stage of training runs."""
+"""How long and how fast one stage of training runs, and how large its encoder is."""
 
 from dataclasses import dataclass
 
@@ -23,3 +23,16 @@ class Schedule:
     def __post_init__(self) -> None:
         if self.steps < 0 or min(self.batch_size, self.batches, self.checkpoint_steps) < 1 or self.learning_rate <= 0:
             raise InputError("steps must be 0 or more; batch_size, batches, learning_rate and checkpoint_steps above 0")
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a pruned encoder keeps: its layers, and each layer's attention heads and neurons. 0 keeps all."""
+
+    layers: int = 0
+    heads: int = 0
+    neurons: int = 0
+
+    def __post_init__(self) -> None:
+        if min(self.layers, self.heads, self.neurons) < 0:
+            raise InputError("layers, heads and neurons must be 0 or more")
