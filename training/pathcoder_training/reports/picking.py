@@ -17,6 +17,7 @@ from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.graph import Array
 from pathcoder.reports.passages import (
     LEAST_DIAGNOSIS_TOKENS,
+    MOST_DIAGNOSIS_TOKENS,
     answer_passages,
     answer_scores,
     diagnosis_passages,
@@ -164,7 +165,7 @@ class ScoredReport:
         if rng:
             jitter = np.random.default_rng(rng.getrandbits(32)).normal(0, rng.choice((0, 1, 2)), len(scores) // 16 + 1)
             scores = scores + jitter.repeat(16)[: len(scores)] - rng.choice((0, 0, 1, 3))
-            budget = rng.randint(budget // 2, 5 * budget // 4)
+            budget = rng.randint(budget // 2, 5 * budget // 4 if rng.random() < 0.65 else MOST_DIAGNOSIS_TOKENS)
             answers = answers if rng.random() < 0.9 else np.full_like(answers, -np.inf)
         chosen = first_passages(scores, answers, budget)
         if most and chosen.sum() > most:
