@@ -38,7 +38,7 @@ _LONGEST = 4096
 _PACKED_TOKENS = 512
 _SCORED_TOGETHER = 2
 # A subsite is often stated once, in the history or the gross description, and is lost if that line is not read.
-_SUBSITE_WEIGHT = 6
+_SUBSITE_WEIGHT = 10
 # What follows these may overturn a diagnosis without naming a tumour.
 _HEADING = re.compile(
     r"(?:addend|amend|revised|corrected|supplement|final (?:\w+ )?diagnos)\w*.{0,50}", re.IGNORECASE | re.DOTALL

@@ -168,7 +168,7 @@ class Trainer:
             schedule,
             self._folder / f"{stage}.pt",
             at_checkpoint if dev else None,
-            hurried=self._hurried_parameters(),
+            hurried=() if teacher else self._hurried_parameters(),
         )
         self._checkpoint.history.append(
             {"stage": stage, "reports": len(real), "steps": steps, "settings": asdict(config), "scores": scores}
