@@ -10,11 +10,13 @@ from pathcoder import registry
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.noise import with_noise
-from pathcoder_training.reports.organs import may_be_one, organ_of, side_in
+from pathcoder_training.reports.organs import may_be_one, organ_of
 from pathcoder_training.reports.procedures import with_procedure
 from pathcoder_training.reports.reassurances import with_reassurances
-from pathcoder_training.reports.subsites import subsite_line
-from pathcoder_training.reports.written import cases, patterned_case, unmark
+from pathcoder_training.reports.subsites import with_decoy, with_subsite, without_unread_subsite
+from pathcoder_training.reports.swaps import swapped, without_subsite
+from pathcoder_training.reports.variants import variant
+from pathcoder_training.reports.written import cases, patterned_case
 
 _SENTENCE = re.compile(r"(?<=[.\n])\s*")
 _TELLS_OF_A_TUMOR = re.compile(
@@ -23,14 +25,15 @@ _TELLS_OF_A_TUMOR = re.compile(
     r"|\d ?[cme]m|ulcer|pleura|biops|ectomy|excis|resect",
     re.IGNORECASE,
 )
-_WRITTEN_SHARE, _PATTERNED_SHARE = 0.42, 0.14
+_VARIANT_SHARE, _WRITTEN_SHARE, _PATTERNED_SHARE = 0.14, 0.38, 0.12
 _LONG_SHARE, _SHORT_SHARE = 0.08, 0.5
-_REASSURED_SHARE = 0.2
+_REASSURED_SHARE, _SWAPPED_SHARE = 0.2, 0.85
 
 
 class Mixer:
     def __init__(self, generator: Generator, real: Sequence[Example], separator: str) -> None:
         self._generator, self._separator = generator, f" {separator} "
+        self._whole = {each.id: each for each in real if each.id}
         self._long_cases = [each for each in cases() if len(each.text) > 750]
         self._short_cases = [each for each in cases() if len(each.text) < 250]
         self._terse_cases = [each for each in cases() if len(each.text) < 150]
@@ -42,13 +45,16 @@ class Mixer:
 
     def invented(self, rng: random.Random, most_filler: int = 5) -> Example:
         """A written or generated report. `most_filler` bounds the real sentences put before it and after it."""
-        if rng.random() < _WRITTEN_SHARE:
+        if rng.random() < _VARIANT_SHARE:
+            example = variant(rng)
+        elif rng.random() < _WRITTEN_SHARE:
             # Long cases are few, and they are where a diagnosis gets lost.
             luck = rng.random()
             example = rng.choice(
                 self._long_cases if luck < _LONG_SHARE else self._short_cases if luck > 1 - _SHORT_SHARE else cases()
             )
             example = self._with_other_histology(rng, example) if rng.random() < 0.25 else example
+            example = swapped(rng, example) if rng.random() < 0.5 else example
         else:
             example = patterned_case(rng) if rng.random() < _PATTERNED_SHARE else self._generator.report(rng)
         if example.verdict in ("tumor", "benign") and rng.random() < _REASSURED_SHARE:
@@ -79,19 +85,32 @@ class Mixer:
 
     def side_by_side(self, rng: random.Random, real: Example, other: Example) -> Example:
         """Two real reports in one text, unless they might be of one primary."""
-        return self._joined(rng, real, other) if real.tumors and other.tumors else real
+        real, other = self._as_stated(real), self._as_stated(other)
+        joined = self._joined(rng, real, other) if real.tumors and other.tumors else real
+        return swapped(rng, joined)
 
     def varied(self, rng: random.Random, real: Example) -> Example:
-        """A real report, sometimes with another tumour type or a subsite written in, or a second primary added."""
+        """A real report, often with another side, subsite or tumour type written in, or a second primary added."""
+        procedure, draws = real.procedure, self._generator.draws
+        real = self._as_stated(real)
+        if rng.random() < _SWAPPED_SHARE:
+            real = swapped(rng, real)
         luck = rng.random()
-        procedure = real.procedure
-        if luck < 0.1:
+        if luck < 0.3:
+            real = with_subsite(rng, draws, without_subsite(rng, real), self._separator)
+        elif luck < 0.34:
+            real = without_subsite(rng, real)
+        if rng.random() < 0.12:
+            real = with_decoy(rng, draws, real, self._separator)
+        luck = rng.random()
+        if luck < 0.12:
             real = self._with_other_histology(rng, real)
-        elif luck < 0.14 and real.tumors and real.tumors[0].mentions:
+        elif luck < 0.16 and real.tumors and real.tumors[0].mentions:
             real = self._joined(rng, real, self._generator.report(rng, "biopsy"))
-        elif luck < 0.24:
-            real = self._with_subsite(rng, real)
         return with_noise(rng, replace(real, procedure=procedure))
+
+    def _as_stated(self, passages: Example) -> Example:
+        return without_unread_subsite(passages, self._whole.get(passages.id, passages))
 
     def _padding(self, rng: random.Random, most: int) -> Example:
         start = rng.randrange(len(self._filler))
@@ -105,24 +124,6 @@ class Mixer:
         if rng.random() < 0.5 and not (example.tumors and other.tumors):
             example, other = other, example
         return example.followed_by(other, rng.choice(("\n", "\n", self._separator)))
-
-    def _with_subsite(self, rng: random.Random, example: Example) -> Example:
-        """Registries' labels seldom have the subsite, so one is added to a report that gives none."""
-        if len(example.tumors) != 1 or len(example.tumors[0].sites) != 1:
-            return example
-        (tumor,) = example.tumors
-        organ = organ_of(tumor.sites[0])
-        if not organ or organ.default_site != tumor.sites[0] or not tumor.sites[0].endswith(".9"):
-            return example
-        site = rng.choice([each for each in organ.sites if each[:3] == organ.default_site[:3]])
-        wording = self._generator.draws.site_wording(rng, organ, site)
-        if site == organ.default_site or (organ.has_sides and side_in(wording) not in ("", tumor.side)):
-            return example
-        line = unmark(subsite_line(rng, organ, wording, 1), "benign", {1: Tumor()})
-        joined = line.followed_by(example.beside(line.text), rng.choice(("\n", self._separator)))
-        added, moved = joined.tumors
-        answers = moved.answers | {"site": [*added.answers["site"], *moved.answers.get("site", ())[:1]]}
-        return replace(joined, verdict=example.verdict, tumors=[replace(moved, sites=(site,), answers=answers)])
 
     def _with_other_histology(self, rng: random.Random, example: Example) -> Example:
         """Teaches that the words decide, not the hospital's template or the commonest code."""

@@ -1,9 +1,14 @@
-"""Moves a tumour's subsite out of its diagnosis, into the history or another line, as many reports have it."""
+"""Subsites that stand outside the diagnosis, in the history or another line, as many reports have them."""
 
 import random
 import re
+from dataclasses import replace
 
-from pathcoder_training.reports.organs import Organ
+from pathcoder_training.reports.draws import Draws
+from pathcoder_training.reports.example import Example, Tumor
+from pathcoder_training.reports.organs import Organ, organ_of, side_in
+from pathcoder_training.reports.swaps import site_phrases
+from pathcoder_training.reports.written import unmark
 
 _HEADINGS = (
     "Clinical history:", "CLINICAL HISTORY:", "Clinical details:", "Hx:", "Indication:", "Pre-op diagnosis:",
@@ -16,13 +21,49 @@ _HISTORIES = (
     "Patient presents with a lump ({place}).", "{age} yo with {place} mass. {history}",
     "{history} Tumor located in {place}.",
     "Suspicious area in {place}; biopsy requested.", "Abnormality of the {place} noted {size} months ago", "{place}",
+    "{place} tumor.", "{place} ca", "Neoplasm, {place}", "Cancer of the {place}, for resection.", "? tumour {place}",
+    "MRI: enhancing {place} mass with surrounding edema.", "CT found a {size} cm mass arising in the {place}.",
+    "Biopsy-proven malignancy, {place}.", "{history} Work-up disclosed a {place} lesion, now to be removed.",
+    "Growing {place} mass on serial scans", "This {age} year old was found to have a tumor of the {place}.",
 )  # fmt: skip
 _OTHER_LINES = (
     "Tumor site: {place}", "Location: {place}.", "Site of lesion - {place}", "Specimen: {place}",
     "Gross: there is a {size} cm firm mass in the {place}.", "The tumor is centered in the {place}.",
     "Macroscopy: A tumour, {size} cm across, lies in the {place}.",
+    "Sectioning reveals an ill-defined, gritty, gray-white mass at the {place}, {size} cm from the nearest edge.",
+    "On slicing, the {place} holds a firm tan tumor.", "The lesion described above occupies the {place}.",
+    "The cut surface shows a lobulated lesion ({place}) with foci of hemorrhage.",
+    "Received fresh, labeled with the patient's name and '{place} tumor', is soft tan tissue.",
+    "A hard mass is felt in the {place}, and the overlying surface is inked.", "Specimen(s) received: 1. {place} mass",
+    "Operation: removal of {place} tumor", "Operative findings: tumor confined to the {place}.",
+    "TUMOR LOCATION {place}", "Position of tumour: {place}", "The mass, which is situated in the {place}, is sampled.",
+    "There is an irregular indurated tumor within the {place}; the remaining tissue is unremarkable.",
+)  # fmt: skip
+_DECOY_LINES = (
+    "Random sections are taken from the {place}.", "Cassette {size}: uninvolved {place}.",
+    "The {place} is grossly unremarkable.", "No lesion is seen in the {place}.", "{place}, biopsy: {benign}.",
+    "Additional specimen, {place}: {benign}; no malignancy.", "Away from the tumor, the {place} shows {benign}.",
+    "A biopsy of the {place} {size} years ago was benign.", "Block {size} - normal-appearing tissue, {place}",
+    "The tumor does not reach the {place}.", "{place}: negative for tumor.", "Imaging of the {place} was normal.",
+    "A simple cyst is noted in the {place}.", "Old scar, {place}.",
 )  # fmt: skip
 _SIDE = r"left|right|lt|rt|l|r"
+# A line that is put before one of these splits no sentence.
+_BREAK = re.compile(r"\[SEP]|\b(?:CLINICAL (?:HIST|INFO|DATA)|GROSS (?:DESC|EXAM)|MACROSCOPIC DESC|MICROSCOPIC DESC)")
+_MOST_WORDINGS = 8
+# By organ: any word that might place a tumour within it.
+_PLACING_WORDS = {
+    organ: re.compile(words, re.IGNORECASE)
+    for organ, words in {
+        "C16": "antr|body|corpus|fund|cardia|junction|pylor|curv",
+        "C18": "ca?ec|ascend|flexure|transvers|descend|sigm|right",
+        "C34": r"upper|lower|middle|superior|inferior|lingul|\b[lr][uml]l|main|hil|apex|apical|\bs ?\d",
+        "C50": r"quadr|clock|:[03]0|[ul][io]q|areol|nipple|centr|outer|inner|upper|lower|medial|lateral|tail",
+        "C53": "endoc|ectoc|exoc|canal|junction",
+        "C67": "wall|dome|trigon|neck|orifice|base|lateral|anterior|posterior",
+        "C71": "front|tempor|pariet|occip|cereb|insul|thalam|ventric|callos|stem|hippoc",
+    }.items()
+}
 
 
 def subsite_line(rng: random.Random, organ: Organ, wording: str, number: int) -> str:
@@ -37,6 +78,82 @@ def subsite_line(rng: random.Random, organ: Organ, wording: str, number: int) ->
         and (organ.has_sides or not re.search(rf"\b(?:{_SIDE})\b", wording, re.IGNORECASE))
     )
     place = f"{{s{number} {rest if bare and rng.random() < 0.55 else wording}}}"
-    line = f"{rng.choice(_HEADINGS)} {rng.choice(_HISTORIES)}" if rng.random() < 0.65 else rng.choice(_OTHER_LINES)
+    line = f"{rng.choice(_HEADINGS)} {rng.choice(_HISTORIES)}" if rng.random() < 0.5 else rng.choice(_OTHER_LINES)
     history = rng.choice(organ.histories or [""])
     return line.format(place=place, age=rng.randint(25, 89), size=rng.randint(2, 9), history=history)
+
+
+def without_unread_subsite(passages: Example, whole: Example) -> Example:
+    """A subsite whose phrase was left out of the passages could only be learned by heart."""
+    if len(passages.tumors) != 1 or len(whole.tumors) != 1 or not passages.tumors[0].proved:
+        return passages
+    (tumor,) = passages.tumors
+    words, default = _PLACING_WORDS.get(tumor.sites[0][:3]), f"{tumor.sites[0][:3]}.9"
+    is_cut = site_phrases(passages.text, tumor) != site_phrases(whole.text, whole.tumors[0])
+    if not words or not is_cut or tumor.sites[0] == default or words.search(site_phrases(passages.text, tumor)):
+        return passages
+    # Another phrase may still state it.
+    sites = tuple(dict.fromkeys((*tumor.sites, default))) if words.search(passages.text) else (default,)
+    return replace(passages, tumors=[replace(tumor, sites=sites)])
+
+
+def with_subsite(rng: random.Random, draws: Draws, example: Example, separator: str) -> Example:
+    """A report that gives no subsite gains a line that does."""
+    organ = _organ_with_subsites(example)
+    if not organ or example.tumors[0].sites != (organ.default_site,):
+        return example
+    if not (drawn := _other_subsite(rng, draws, organ, example)):
+        return example
+    site, wording = drawn
+    line = unmark(subsite_line(rng, organ, wording, 1), "benign", {1: Tumor()})
+    joined, place = _with_line(rng, example, line.text, separator)
+    (tumor,) = joined.tumors
+    added = [(start + place, end + place) for start, end in line.tumors[0].answers["site"]]
+    answers = tumor.answers | {"site": [*added, *tumor.answers.get("site", ())[:1]]}
+    return replace(joined, tumors=[replace(tumor, sites=(site,), answers=answers)])
+
+
+def with_decoy(rng: random.Random, draws: Draws, example: Example, separator: str) -> Example:
+    """Gains a line that names a subsite in which the tumour is not."""
+    organ = _organ_with_subsites(example)
+    if not organ or example.tumors[0].sites[0].endswith(".8"):
+        return example
+    if not (drawn := _other_subsite(rng, draws, organ, example)) or "ectomy" in drawn[1]:
+        return example
+    line = rng.choice(_DECOY_LINES).format(place=drawn[1], size=rng.randint(2, 9), benign=rng.choice(organ.benign))
+    return _with_line(rng, example, line, separator)[0]
+
+
+def _organ_with_subsites(example: Example) -> Organ | None:
+    if example.verdict != "tumor" or len(example.tumors) != 1 or not example.tumors[0].sites:
+        return None
+    (tumor,) = example.tumors
+    organ = organ_of(tumor.sites[0])
+    is_solid = all(each < "9590" for each in tumor.histologies)
+    return organ if organ and is_solid and organ.default_site.endswith(".9") else None
+
+
+def _other_subsite(rng: random.Random, draws: Draws, organ: Organ, example: Example) -> tuple[str, str] | None:
+    """A code and its wording, which says nothing new of the side."""
+    (tumor,) = example.tumors
+    sites = [each for each in organ.sites if each[:3] == tumor.sites[0][:3] and each not in tumor.sites]
+    sites = [each for each in sites if each != organ.default_site]
+    side = side_in(example.text) if tumor.side is None else tumor.side
+    sites = [each for each in sites if each != "C34.2" or side == "right"]
+    if not sites:
+        return None
+    site = rng.choice(sites)
+    for _ in range(_MOST_WORDINGS):
+        wording = draws.site_wording(rng, organ, site)
+        if side_in(wording) in ("", side) or (tumor.side is None and not side):
+            return site, wording
+    return None
+
+
+def _with_line(rng: random.Random, example: Example, line: str, separator: str) -> tuple[Example, int]:
+    """Also gives where the line starts."""
+    text = example.text
+    place = rng.choice([0, len(text), *(each.start() for each in _BREAK.finditer(text))])
+    gap = rng.choice(("\n", " ", separator))
+    before, after = (gap if place else ""), ("" if place == len(text) else " " if text[place] == "[" else gap)
+    return example.beside(line).edited([(place, place, before + line + after)]), place + len(before)
