@@ -10,10 +10,10 @@ from pathcoder import registry
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.noise import with_noise
-from pathcoder_training.reports.organs import may_be_one, organ_of
+from pathcoder_training.reports.organs import may_be_one, organ_of, side_in
 from pathcoder_training.reports.procedures import with_procedure
 from pathcoder_training.reports.reassurances import with_reassurances
-from pathcoder_training.reports.subsites import with_decoy, with_subsite, without_unread_subsite
+from pathcoder_training.reports.subsites import with_decoy, with_peritoneal_origin, with_subsite, without_unread_subsite
 from pathcoder_training.reports.swaps import swapped, without_subsite
 from pathcoder_training.reports.variants import variant
 from pathcoder_training.reports.written import cases, patterned_case
@@ -100,6 +100,8 @@ class Mixer:
             real = with_subsite(rng, draws, without_subsite(rng, real), self._separator)
         elif luck < 0.34:
             real = without_subsite(rng, real)
+        elif luck < 0.54:
+            real = with_peritoneal_origin(rng, real, self._separator)
         if rng.random() < 0.12:
             real = with_decoy(rng, draws, real, self._separator)
         luck = rng.random()
@@ -110,6 +112,10 @@ class Mixer:
         return with_noise(rng, replace(real, procedure=procedure))
 
     def _as_stated(self, passages: Example) -> Example:
+        """Without the subsite and side that only the unread part of the report gives."""
+        if not side_in(passages.text):
+            tumors = [replace(each, side=None) if each.side else each for each in passages.tumors]
+            passages = replace(passages, tumors=tumors)
         return without_unread_subsite(passages, self._whole.get(passages.id, passages))
 
     def _padding(self, rng: random.Random, most: int) -> Example:

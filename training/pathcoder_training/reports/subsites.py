@@ -4,8 +4,9 @@ import random
 import re
 from dataclasses import replace
 
+from pathcoder_training.findings.grammar import write
 from pathcoder_training.reports.draws import Draws
-from pathcoder_training.reports.example import Example, Tumor
+from pathcoder_training.reports.example import Example, Span, Tumor
 from pathcoder_training.reports.organs import Organ, organ_of, side_in
 from pathcoder_training.reports.swaps import site_phrases
 from pathcoder_training.reports.written import unmark
@@ -51,6 +52,18 @@ _SIDE = r"left|right|lt|rt|l|r"
 # A line that is put before one of these splits no sentence.
 _BREAK = re.compile(r"\[SEP]|\b(?:CLINICAL (?:HIST|INFO|DATA)|GROSS (?:DESC|EXAM)|MACROSCOPIC DESC|MICROSCOPIC DESC)")
 _MOST_WORDINGS = 8
+_IMPLIES_A_LESION = re.compile("ectomy|tumo|mass|lesion|nodule|polyp|growth|SOL|spanning|overlap")
+_PERITONEAL_COMMENT = (
+    "[Comment: |Note: |COMMENT. |Addendum: |][The ovaries are involved only on their surfaces. |Omental disease "
+    "dominates. |||][The extent and pattern of disease [suggest|support|are most in keeping with|point to]|"
+    "We interpret this as|On review, the case is classified as|The gross and microscopic findings [favor|indicate]|"
+    "This most likely represents|Taken together, this is] [{s1 [a |]primary peritoneal} [neoplasm|tumor|malignancy|"
+    "cancer]|{s1 a peritoneal primary}|{s1 [peritoneal|extraovarian peritoneal] origin}|"
+    "{s1 a primary [tumor |]of the peritoneum}][ rather than an ovarian primary||]."
+)
+_TELLS_AN_ORIGIN = re.compile(
+    r"primary|origin|aris|site|(?:oma|tumou?r) of|ovarian\W+(?:\w+\W+){0,2}\w*carc", re.IGNORECASE
+)
 # By organ: any word that might place a tumour within it.
 _PLACING_WORDS = {
     organ: re.compile(words, re.IGNORECASE)
@@ -105,12 +118,21 @@ def with_subsite(rng: random.Random, draws: Draws, example: Example, separator: 
     if not (drawn := _other_subsite(rng, draws, organ, example)):
         return example
     site, wording = drawn
-    line = unmark(subsite_line(rng, organ, wording, 1), "benign", {1: Tumor()})
-    joined, place = _with_line(rng, example, line.text, separator)
+    joined, added = _with_site_line(rng, example, subsite_line(rng, organ, wording, 1), separator)
     (tumor,) = joined.tumors
-    added = [(start + place, end + place) for start, end in line.tumors[0].answers["site"]]
     answers = tumor.answers | {"site": [*added, *tumor.answers.get("site", ())[:1]]}
     return replace(joined, tumors=[replace(tumor, sites=(site,), answers=answers)])
+
+
+def with_peritoneal_origin(rng: random.Random, example: Example, separator: str) -> Example:
+    """A serous carcinoma in the ovaries gains a comment that makes it the peritoneum's."""
+    codes = [(*each.sites, *each.histologies[:1]) for each in example.tumors]
+    if codes not in ([("C56.9", "8441/3")], [("C56.9", "8461/3")]) or _TELLS_AN_ORIGIN.search(example.text):
+        return example
+    joined, added = _with_site_line(rng, example, write(rng, [_PERITONEAL_COMMENT], {}), separator)
+    (tumor,) = joined.tumors
+    answers = {key: spans for key, spans in tumor.answers.items() if key != "laterality"} | {"site": added}
+    return replace(joined, tumors=[replace(tumor, sites=("C48.2",), side=None, answers=answers)])
 
 
 def with_decoy(rng: random.Random, draws: Draws, example: Example, separator: str) -> Example:
@@ -118,7 +140,7 @@ def with_decoy(rng: random.Random, draws: Draws, example: Example, separator: st
     organ = _organ_with_subsites(example)
     if not organ or example.tumors[0].sites[0].endswith(".8"):
         return example
-    if not (drawn := _other_subsite(rng, draws, organ, example)) or "ectomy" in drawn[1]:
+    if not (drawn := _other_subsite(rng, draws, organ, example)) or _IMPLIES_A_LESION.search(drawn[1]):
         return example
     line = rng.choice(_DECOY_LINES).format(place=drawn[1], size=rng.randint(2, 9), benign=rng.choice(organ.benign))
     return _with_line(rng, example, line, separator)[0]
@@ -148,6 +170,13 @@ def _other_subsite(rng: random.Random, draws: Draws, organ: Organ, example: Exam
         if side_in(wording) in ("", side) or (tumor.side is None and not side):
             return site, wording
     return None
+
+
+def _with_site_line(rng: random.Random, example: Example, marked: str, separator: str) -> tuple[Example, list[Span]]:
+    """Also gives where the line's marked site lies."""
+    line = unmark(marked, "benign", {1: Tumor()})
+    joined, place = _with_line(rng, example, line.text, separator)
+    return joined, [(start + place, end + place) for start, end in line.tumors[0].answers["site"]]
 
 
 def _with_line(rng: random.Random, example: Example, line: str, separator: str) -> tuple[Example, int]:

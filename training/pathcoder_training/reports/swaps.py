@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from pathcoder.reports.sides import OPPOSITE
-from pathcoder_training.reports.example import Edit, Example, Tumor
+from pathcoder_training.reports.example import Edit, Example, Span, Tumor
 
 
 def _pattern(words: str) -> re.Pattern[str]:
@@ -71,7 +71,8 @@ _PARTS = (
         {"C34.1": ("upper(?= lob)", "upper"), "C34.2": ("middle(?= lob)", "middle"),
          "C34.3": ("lower(?= lob)", "lower")},
         "",
-        r"(?:upper|lower|middle)(?! para)|lingul|\b[lr][uml]l|apical|apex|bas(?:al|ilar) seg|(?:superior|inferior) (?:lob|seg)|\bs ?\d",
+        r"(?:upper|lower|middle)(?! para)|lingul|\b[lr][uml]l|apical|apex"
+        r"|bas(?:al|ilar) seg|(?:superior|inferior) (?:lob|seg)|\bs ?\d",
         ("lung", "pulmonary"),
         ("{} and {}", "{} and {}", "{}/{}", "{} lobe and {}"),
     ),
@@ -116,7 +117,7 @@ _PARTS = (
         _ACROSS,
     ),
 )  # fmt: skip
-_ACROSS_SHARE = 0.22
+_ACROSS_SHARE = 0.17
 
 
 def swapped(rng: random.Random, example: Example) -> Example:
@@ -142,7 +143,9 @@ def mirrored(example: Example) -> Example:
     ):
         return example
     edits = _exchanges(example.text, _SIDES)
-    if not all(_is_touched(each, "laterality", edits) for each in example.tumors if each.side in OPPOSITE):
+    if not all(
+        _is_touched(each.answers.get("laterality", ())[:1], edits) for each in example.tumors if each.side in OPPOSITE
+    ):
         return example
     if "C50" in organs:
         if not _can_turn(example):
@@ -221,7 +224,8 @@ def _turned(example: Example, turn: _Turn) -> Example:
         return example
     edits = _exchanges(example.text, turn.words) + _reflected_times(example.text, turn.axis)
     for tumor in example.tumors:
-        if "C50.6" in tumor.sites or (tumor.sites[0] in turn.sites and not _is_touched(tumor, "site", edits)):
+        follows = tumor.sites[0] not in turn.sites or _is_touched(tumor.answers.get("site", ())[:2], edits)
+        if "C50.6" in tumor.sites or not follows:
             return example
     tumors = [replace(each, sites=tuple(turn.sites.get(site, site) for site in each.sites)) for each in example.tumors]
     return replace(example, tumors=tumors).edited(edits)
@@ -254,8 +258,8 @@ def site_phrases(text: str, tumor: Tumor) -> str:
     return " | ".join(text[start:end] for start, end in tumor.answers.get("site", ())[:2])
 
 
-def _is_touched(tumor: Tumor, key: str, edits: Sequence[Edit]) -> bool:
-    return any(start < e and s < end for start, end in tumor.answers.get(key, ())[:2] for s, e, _ in edits)
+def _is_touched(spans: Sequence[Span], edits: Sequence[Edit]) -> bool:
+    return any(start < e and s < end for start, end in spans for s, e, _ in edits)
 
 
 def _cased(new: str, old: str) -> str:
