@@ -62,7 +62,7 @@ _PERITONEAL_COMMENT = (
     "{s1 a primary [tumor |]of the peritoneum}][ rather than an ovarian primary||]."
 )
 _TELLS_AN_ORIGIN = re.compile(
-    r"primary|origin|aris|site|(?:oma|tumou?r) of|ovarian\W+(?:\w+\W+){0,2}\w*carc", re.IGNORECASE
+    r"primary|origin|aris|site|locat|synop|(?:oma|tumou?r) (?:of|is)|ovarian\W+(?:\w+\W+){0,2}\w*carc", re.IGNORECASE
 )
 # By organ: any word that might place a tumour within it.
 _PLACING_WORDS = {
