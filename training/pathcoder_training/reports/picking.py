@@ -43,6 +43,12 @@ _SUBSITE_WEIGHT = 10
 _HEADING = re.compile(
     r"(?:addend|amend|revised|corrected|supplement|final (?:\w+ )?diagnos)\w*.{0,50}", re.IGNORECASE | re.DOTALL
 )
+# Only the encoder can tell whether one of these places the tumour, so it should see the first few.
+_PLACING = re.compile(
+    r"o.?clock|quadrant|\b[ul][io]q\b|(?:sub|retro)areolar|front[ao]|tempor[ao]l?\b|pariet[ao]l?\b(?! p)|occipit"
+    r"|(?:tumou?r|primary) (?:site|location)\W+\w+",
+    re.IGNORECASE,
+)
 
 
 class Tokens:
@@ -141,6 +147,7 @@ def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:
                 (1.0, span) for key in ("site", "histology") if tumor.proved for span in tumor.answers.get(key, ())
             ]
         weighted += [(0.3, each.span()) for each in islice(PROCEDURE_WORDS.finditer(example.text), 3)]
+        weighted += [(0.2, each.span()) for each in islice(_PLACING.finditer(example.text), 4)]
         targets[0] = 0
         for weight, span in sorted(weighted):
             targets[0, tokens.under(span)] = weight
