@@ -9,6 +9,7 @@ from pathcoder_training.findings.statements import statements
 MARK = re.compile(r"\{(\S+) ([^{}]+)}")
 STYLES = ("brief", "checklist", "markers")
 SPREAD = {"pT", "pN", "pM", "nodes", "margins", "lymphovascular_invasion", "perineural_invasion"}
+TOTALS = {"nodes_positive", "nodes_examined"}
 CARCINOMA = SPREAD | {"grade", "size_mm"}
 RECEPTORS = {"er", "pr", "er_percent", "pr_percent"}
 GLEASON = {"gleason", "gleason_primary", "gleason_secondary", "grade_group", "cores"}
@@ -16,11 +17,11 @@ BREAST = RECEPTORS | {"her2", "her2_ihc", "ki67_percent", "nottingham_score", "e
 TUMORS = [
     ("C50.4", "8500/3", CARCINOMA | BREAST),
     ("C50.4", "8500/2", RECEPTORS | {"pT", "pN", "nodes", "margins", "grade", "size_mm"}),
-    ("C61.9", "8140/3", SPREAD | GLEASON | {"size_mm"}),
-    ("C18.7", "8140/3", CARCINOMA | {"tumor_deposits", "mismatch_repair"}),
+    ("C61.9", "8140/3", SPREAD | GLEASON | {"size_mm", "extranodal_extension"}),
+    ("C18.7", "8140/3", CARCINOMA | {"tumor_deposits", "mismatch_repair", "extranodal_extension"}),
     ("C34.1", "8140/3", CARCINOMA | {"pleural_invasion", "extranodal_extension"}),
     ("C09.9", "8085/3", CARCINOMA | {"p16", "extranodal_extension"}),
-    ("C44.5", "8743/3", SPREAD | {"breslow_mm", "ulceration"}),
+    ("C44.5", "8743/3", SPREAD | {"breslow_mm", "ulceration", "extranodal_extension"}),
     ("C71.1", "9450/3", {"grade", "idh", "codeletion_1p19q", "ki67_percent"}),
     ("C77.0", "9680/3", {"ki67_percent"}),
     ("C49.2", "8850/0", set()),
@@ -47,7 +48,7 @@ def test_marks_are_well_formed_and_suit_the_tumor(site, histology, expected):
         assert not re.search(r"[{}$#]|::|;;|~~", MARK.sub(r"\2", text)), text
         assert all(len(set(given)) == 1 for name, given in values.items() if name not in ("nodes", "cores")), text
         seen |= values.keys()
-    assert seen == expected
+    assert seen - TOTALS == expected
 
 
 def test_node_tallies_add_up_to_the_stage():

@@ -31,7 +31,7 @@ def wordings(name: str) -> dict[str, Any]:
 @cache
 def topics() -> dict[str, dict[str, list[str]]]:
     """Every topic's lists of templates, and under "words" the phrases that they share."""
-    parts = [wordings(name) for name in ("grades", "stages", "spread", "markers")]
+    parts = [wordings(name) for name in ("grades", "stages", "spread", "markers", "parts")]
     words = {name: phrases for part in parts for name, phrases in part["words"].items()}
     return {name: topic for part in parts for name, topic in part.items()} | {"words": words}
 

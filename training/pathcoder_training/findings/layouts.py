@@ -20,6 +20,10 @@ def _capitalized(text: str) -> str:
     return re.sub(r"^(\{\S+ )?([a-z])(?=[a-z]*\b)", lambda found: (found[1] or "") + found[2].upper(), text, count=1)
 
 
+def cased(text: str, upper: bool) -> str:
+    return _outside_tags(text, str.upper) if upper else _capitalized(text)
+
+
 def _title(text: str) -> str:
     return re.sub(r"\b[a-z]{4,}\b", lambda word: word[0].capitalize(), text)
 

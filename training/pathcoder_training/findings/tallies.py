@@ -24,11 +24,14 @@ class Tally(NamedTuple):
 def with_tallies(
     tumor: Tumor, text: str, counted: str, tallies: Sequence[Tally], repeats: Sequence[Span] = ()
 ) -> Tumor:
-    """`counted` is "nodes" or "cores". Gives each of its two findings its evidence and the numbers to add."""
+    """`counted` is "nodes" or "cores". Gives each of its two findings the numbers to add.
+
+    The tallies are also the evidence, unless the finding has a stated total for that.
+    """
     answers, summands = dict(tumor.answers), dict(tumor.summands)
     for side, name in enumerate((f"{counted}_positive", f"{counted}_examined")):
         giving = [each for each in tallies if each[2 + side] is not None] or tallies
-        answers[name] = [*(each[:2] for each in giving), *repeats]
+        answers[name] = answers.get(name) or [*(each[:2] for each in giving), *repeats]
         summands[name] = [span for each in giving for span in _numbers(text, each, side, tallies)]
     return replace(tumor, answers=answers, summands=summands)
 
@@ -45,7 +48,8 @@ def _numbers(text: str, tally: Tally, side: int, tallies: Sequence[Tally]) -> li
     found = list(whole_numbers(text, tally.start, tally.end))
     written = [each for each in found if text[each.start : each.end].lower() not in IMPLIED_ONE]
     if same := [each for each in written if each.value == str(count)]:
-        return [same[-1 if side and tally.positive == tally.examined else 0][:2]]
+        is_all_of_all = len(same) > 1 and text[same[0].end : same[1].start].strip().lower() in ("/", "of", "out of")
+        return [same[-1 if side and (is_all_of_all or tally.positive == tally.examined) else 0][:2]]
     if count == 1:
         return [each[:2] for each in found if each.value == "1"][-1:]
     # Such as "(6 left, 5 right)".

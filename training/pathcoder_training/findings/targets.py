@@ -1,6 +1,6 @@
 """What the finding reader's rows should come out as, and what it costs when they do not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -8,9 +8,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from pathcoder.findings.declaration import DECLARATIONS, Declaration
+from pathcoder.findings.numbers import Mention, whole_numbers
 from pathcoder.findings.rows import EVIDENCE, POINTER, SUMMANDS, choices, row_name
 from pathcoder.graph import Array
 from pathcoder.phrase import Span
+from pathcoder_training.findings.names import with_named_findings
 from pathcoder_training.loop import Batch
 from pathcoder_training.reports.example import Tumor
 from pathcoder_training.reports.network import MASKED
@@ -39,6 +41,7 @@ class FindingTargets:
                 marked[1:][tokens.under(span)] = True
             return marked
 
+        tumor = with_named_findings(tumor, text)
         for name, value in tumor.values.items():
             declaration = DECLARATIONS[name]
             applies = not tumor.sites or declaration.applies_to(tumor.sites[0], tumor.histologies[0])
@@ -52,7 +55,7 @@ class FindingTargets:
             if value in declaration.values:
                 right[list(declaration.values).index(value)] = True
             elif value:
-                same = [each[:2] for each in declaration.mentions(text, 0, len(text)) if each.value == value]
+                same = [each[:2] for each in _mentions(declaration, text) if each.value == value]
                 proving = [
                     (a, b) for a, b in same if any(a < end + _SLACK and start - _SLACK < b for start, end in spans)
                 ]
@@ -86,6 +89,11 @@ class FindingTargets:
             "finding_may_be_absent": np.array(self._may_be_absent, dtype=bool),
         }
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
+
+
+def _mentions(declaration: Declaration, text: str) -> Iterator[Mention]:
+    """A tally's numbers count as written: "12/12 negative" has no 0 to point at, and is an empty sum."""
+    return (whole_numbers if declaration.kind == "tally" else declaration.mentions)(text, 0, len(text))
 
 
 def _sum(declaration: Declaration, text: str, spans: Sequence[Span]) -> int:

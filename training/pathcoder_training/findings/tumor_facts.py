@@ -34,7 +34,7 @@ def _chance(rng: random.Random, share: float) -> str:
 def _in_words(number: int) -> str:
     if number <= 20:
         return _NUMBER_WORDS[number]
-    tens = ("twenty", "thirty", "forty", "fifty")[number // 10 - 2]
+    tens = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")[number // 10 - 2]
     return f"{tens}-{_NUMBER_WORDS[number % 10]}" if number % 10 else tens
 
 
@@ -87,7 +87,9 @@ def _stage(rng: random.Random, organ: Organ) -> Facts:
     t, measure = _category(rng, organ.get("t", "T1 T1a T1b T2 T2a T2b T3 T3a T3b T4 T4a T4b"))
     involved = organ.get("n", "N1:1-2 N1a:1 N1b:2-3 N2:3-6 N3:7-12")
     n, positive = _category(rng, involved) if involved and rng.random() < 0.55 else ("N0", 0)
-    examined = positive + rng.choice([rng.randint(0 if positive else 1, 5), rng.randint(2, 28)])
+    examined = positive + rng.choice([rng.randint(0 if positive else 1, 5), rng.randint(2, 28), rng.randint(2, 45)])
+    if positive and rng.random() < 0.1:
+        examined = positive
     y = rng.choices(["", "y", "r"], [16, 3, 1])[0] if involved else ""
     m = rng.choice(["M1", "M1", "M1a", "M1b", "M1c"]) if involved and rng.random() < 0.22 else ""
     prefix = f"{y}p" if y else ""
@@ -202,6 +204,7 @@ def tumor_facts(rng: random.Random, site: str, histology: str, side: str) -> Fac
         "pleural_invasion": "present" if not facts["t"].startswith("T1") and rng.random() < 0.7 else "absent",
         "all_cores": str(cores),
         "pos_cores": str(rng.randint(1, cores)),
+        "primary_has_capsule": "yes" if organ.get("name") in ("prostate", "kidney", "thyroid", "ovary") else "",
         "in_situ": "yes" if in_situ else "",
         "carcinoma": "yes" if "8010" <= histology < "8580" and not histology.startswith("824") else "",
         "organ": organ.get("name", ""),

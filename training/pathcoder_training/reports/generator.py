@@ -13,6 +13,7 @@ from pathcoder_training.findings.statements import statements
 from pathcoder_training.reports.draws import Draw, Draws, NothingFitsError
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.organs import may_be_one, organ_of, side_in
+from pathcoder_training.reports.procedures import procedure_of_kind
 from pathcoder_training.reports.subsites import subsite_line
 from pathcoder_training.reports.written import MARK, Entry, entries, unmark
 
@@ -179,6 +180,8 @@ class _Filling:
                 return f"{{s{number} {rng.choice(organ.spreads_to)}}}"
             case "benign":
                 return self.draws.benign_name(rng, organ)
+            case "resection" | "biopsy":
+                return procedure_of_kind(rng, organ.procedures, name)
             case "note":
                 return self._note(number)
             case "findings" | "checklist" | "markers":

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from pathcoder import registry
+from pathcoder_training.findings.specimens import specimen_report
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.noise import with_noise
@@ -63,7 +64,10 @@ class Mixer:
 
     def abstract(self, rng: random.Random) -> Example:
         """A written or generated report that is rich in findings."""
-        example = rng.choice(self._abstracts) if rng.random() < 0.3 else self._generator.report(rng, "abstract")
+        if (luck := rng.random()) < 0.3:
+            example = specimen_report(rng)
+        else:
+            example = rng.choice(self._abstracts) if luck < 0.46 else self._generator.report(rng, "abstract")
         return with_noise(rng, with_procedure(example))
 
     def terse(self, rng: random.Random) -> Example:

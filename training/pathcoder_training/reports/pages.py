@@ -74,8 +74,10 @@ def _tumor(labels: Mapping[str, Any], text: str) -> Tumor:
     values = {name: stated.get(name) or "" for name in DECLARATIONS if name in known}
     evidence: dict[str, Sequence[tuple[int, int]]] = {name: [] for name, value in values.items() if not value}
     evidence |= {name: [(start, end) for start, end in spans] for name, spans in labels.get("evidence", {}).items()}
+    tallies = [Tally(*each) for each in labels.get("node_parts", ())]
+    if tallies:
+        evidence |= {"nodes_positive": [], "nodes_examined": []}
     sites, histologies = tuple(labels["site"]), tuple(labels["histology"])
     side = labels.get("laterality") or ""
     tumor = Tumor(sites, histologies, side, evidence.get("histology", ()), evidence, values, proved=True)
-    tallies = [Tally(*each) for each in labels.get("node_parts", ())]
     return with_tallies(tumor, text, "nodes", tallies) if tallies else tumor

@@ -86,7 +86,8 @@ def unmark(marked: str, verdict: str, tumors: dict[int, Tumor], fully_marked: bo
         answers = {"site": sites, "histology": [*names, *named], **side_answer(text, tumor.side, sites)}
         tumor = replace(tumor, mentions=answers["histology"], echoes=echoes, answers=answers)
         found.append(_with_findings(tumor, text, marks[number], fully_marked))
-    return Example(text, verdict, found, unsure)
+    procedure = next((value for _, value in marks[1].get("procedure", ())), None)
+    return Example(text, verdict, found, unsure, procedure=procedure)
 
 
 def _with_findings(tumor: Tumor, text: str, marks: Mapping[str, list[tuple[Span, str]]], fully_marked: bool) -> Tumor:
