@@ -14,10 +14,10 @@ from pathcoder_training.findings.tumor_facts import organ_of, tally_facts, tumor
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.written import unmark
 
-_NODE_PART_COUNTS = (1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 10)
+_NODE_PART_COUNTS = (1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 9, 10, 11)
 _CORE_PART_COUNTS = (2, 2, 3, 3, 4, 4, 5, 6, 6, 6, 7, 8, 10, 12)
 # Beyond so many parts, a report has no room in the model's window for more sections.
-_FEW_PARTS = 5
+_FEW_PARTS = 7
 
 
 def specimen_report(rng: random.Random) -> Example:
@@ -56,7 +56,7 @@ def _resection(rng: random.Random) -> Example:
     is_short = len(tallies) <= _FEW_PARTS
     names = organ_of(codes.sites[0], codes.histologies[0])["topics"].split()
     names = some(
-        rng, [each for each in names if each not in ("nodes", "ene", "stage")], rng.randint(0, 2 + 2 * is_short)
+        rng, [each for each in names if each not in ("nodes", "ene", "stage")], rng.randint(0, 3 + 3 * is_short)
     )
     results = [f"{{h {facts['name']}}}", *stated(rng, names, "prose", facts)]
     others = _margin_parts(rng, entry, facts, results) if "margins" not in names and rng.random() < 0.4 else []
@@ -84,7 +84,7 @@ def _resection(rng: random.Random) -> Example:
     )
     before = [said(rng, "HISTORY", facts)]
     after = [summary]
-    if is_short and not unknowable and rng.random() < 0.35:
+    if is_short and not unknowable and rng.random() < 0.45:
         rng.choice((before, after)).append(_repeated(rng, tallies, stations, facts, names))
     sections = [*before, said(rng, "DIAGNOSIS_TITLE", facts), parts.listed(rng, listing), *after]
     return replace(_example(rng, sections, facts, codes, unknowable), procedure="resection")
