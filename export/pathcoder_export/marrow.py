@@ -37,6 +37,12 @@ def export_marrow(model: Checkpoint, bundle_folder: Path, precision: Precision =
     with redirect_stdout(StringIO()):
         outputs = ["logits", "embedding"]
         differences["head"] = export_graph(network.head, samples, axes, outputs, folder / "head.onnx", precision)
+        if network.pointer:
+            with torch.no_grad():
+                samples = [each | {"token_logits": network.head.token(each["hidden"])} for each in samples]
+            axes["token_logits"] = axes["hidden"]
+            path = folder / "pointer.onnx"
+            differences["pointer"] = export_graph(network.pointer, samples, axes, ["promise"], path, precision)
     model.save_tables(folder)
     (folder / "MODEL_CARD.md").write_text(model_card(model), encoding="utf-8")
     return differences
@@ -48,4 +54,6 @@ def restore_marrow(bundle: Bundle) -> Checkpoint:
     model = Checkpoint.from_config(bundle.read_json(f"{PART}/{CONFIG}"), tokenizer)
     restore(model.network.encoder, bundle, f"{PART}/encoder")
     restore(model.network.head, bundle, f"{PART}/head")
+    if model.network.pointer:
+        restore(model.network.pointer, bundle, f"{PART}/pointer")
     return model

@@ -1,8 +1,7 @@
 """Finds the words whose removal lowers a label most, without trying every word.
 
 The model's tokens say where to look. The likeliest words are then left out one at a time, so each fall that is
-reported is exact, and only a word that was never tried can be missed. The weights were fitted to full knockouts of
-development and generated cases.
+reported is exact, and only a word that was never tried can be missed.
 """
 
 import re
@@ -25,10 +24,11 @@ _CONVINCING_FALL = 2
 _WORTH_TRYING = 0.004
 
 
-def token_promise(logits: Array, hidden: Array) -> Array:
+def guessed_promise(logits: Array, hidden: Array, tokens: Sequence[str], names: Sequence[str]) -> Array:
     """How likely each token is to matter to each label, [token, label], on the scale of logits.
 
-    `logits` are each token's own, with "is a marrow" last.
+    This is for a model without a pointer. `logits` are each token's own, with "is a marrow" last. The weights were
+    fitted to full knockouts of development and generated cases.
     """
     labels, is_marrow = logits[:, :-1], logits[:, -1:]
     padded = np.pad(labels, ((2, 2), (0, 0)), mode="edge")
@@ -38,21 +38,17 @@ def token_promise(logits: Array, hidden: Array) -> Array:
     signs = ((0.8, labels), (0.23, nearby), (0.6, oddness), (-0.67, is_marrow), (-0.6, any_label))
     standing = sum(weight * (each - each.mean(axis=0)) / (each.std(axis=0) + 1e-6) for weight, each in signs)
     peak = labels.max(axis=0)
-    return np.asarray(standing + 0.86 * np.exp(labels - peak) + 0.38 * np.exp(nearby - peak))
+    turns, fills = (np.array([[bool(kind.fullmatch(token))] for token in tokens]) for kind in (_TURNING, _FILLER))
+    turning = [_TURNING_WEIGHT_FOR_NORMAL if name == NORMAL else _TURNING_WEIGHT for name in names]
+    wording = turns * turning + fills * _FILLER_WEIGHT
+    return np.asarray(standing + wording + 0.86 * np.exp(labels - peak) + 0.38 * np.exp(nearby - peak))
 
 
-def word_chances(text: str, places: Mapping[Span, Span], score: TextScore, column: int, label: str) -> Array:
+def word_chances(places: Mapping[Span, Span], score: TextScore, column: int) -> Array:
     """The chance that each word of `places` is the label's strongest."""
-    promise = np.array(score.pointers[column].weights or [0.0] * len(score.token_starts))
-    bounds = np.searchsorted(score.token_starts, list(places.values()))
-    turning = _TURNING_WEIGHT_FOR_NORMAL if label == NORMAL else _TURNING_WEIGHT
-    merits = [
-        (promise[first:after].max() if first < after else 0)
-        + turning * bool(_TURNING.fullmatch(text, *word))
-        + _FILLER_WEIGHT * bool(_FILLER.fullmatch(text, *word))
-        for word, (first, after) in zip(places, bounds, strict=True)
-    ]
-    return softmax(np.array(merits))
+    promise = list(score.pointers[column].weights) or [0.0] * len(score.token_starts)
+    bounds = np.searchsorted(score.token_starts, list(places.values())).tolist()
+    return softmax(np.array([max(promise[first:after], default=min(promise, default=0)) for first, after in bounds]))
 
 
 def strongest_falls(chances: Array, falls: Callable[[Sequence[int]], Array]) -> dict[int, Array]:

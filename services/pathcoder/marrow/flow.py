@@ -146,7 +146,7 @@ class SynopsisLabeler:
         if not first.pointers:
             (first,) = self._score([case.synopsis.render(order)], point=True).scores
         words, columns = list(places), [list(model.labels).index(name) for name in names]
-        chances = [word_chances(case.request.text, places, first, *each) for each in zip(columns, names, strict=True)]
+        chances = [word_chances(places, first, column) for column in columns]
         tried = strongest_falls(np.array(chances), lambda some: self._falls(case, [words[i] for i in some])[:, columns])
         return {name: {words[word]: falls[row] for word, falls in tried.items()} for row, name in enumerate(names)}
 

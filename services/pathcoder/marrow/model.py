@@ -11,11 +11,13 @@ from tokenizers import Encoding, Tokenizer
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.graph import Array, Graph, LoadEncoder, TokenSequence, sigmoid
-from pathcoder.marrow.explanation import token_promise
+from pathcoder.marrow.explanation import guessed_promise
 from pathcoder.timing import stage
 from pathcoder.v1.aspirate_pb2 import Pointer, ScoreRequest, ScoreResponse, TextScore
 
 PART = "marrow"
+# In the config of a part with a graph that points at the words which matter.
+HAS_POINTER = "has_pointer"
 MAX_TEXTS = 256
 # Rewriting a synopsis at the gateway's limit can lengthen it.
 MAX_TEXT_CHARACTERS = 100_000
@@ -55,6 +57,10 @@ class Scorer(ABC):
     def _token_logits(self, hidden: Array) -> Array:
         """What each token would add to the logits if it were the strongest, give or take a constant."""
 
+    @abstractmethod
+    def _learned_promise(self, hidden: Array, token_logits: Array) -> Array | None:
+        """The pointer's weight for each token and label. None for a model that has no pointer."""
+
     def Score(self, request: ScoreRequest) -> ScoreResponse:
         if len(request.texts) > MAX_TEXTS or any(len(text) > MAX_TEXT_CHARACTERS for text in request.texts):
             raise InputError(f"send at most {MAX_TEXTS} texts, each of at most {MAX_TEXT_CHARACTERS:,} characters")
@@ -83,9 +89,14 @@ class Scorer(ABC):
     def _point(self, score: TextScore, encoding: Encoding, windows: Sequence[Array]) -> None:
         score.token_starts.extend(start for start, _ in encoding.offsets[1:-1])
         hidden = np.concatenate([each[1:-1][self._overlap * bool(place) :] for place, each in enumerate(windows)])
-        promise = token_promise(self._token_logits(hidden), hidden).T if len(hidden) else ()
+        promise = self._promise(hidden, encoding.tokens[1:-1]).T if len(hidden) else ()
         for column, chance in enumerate(score.probabilities):
             score.pointers.append(Pointer(weights=promise[column] if len(hidden) and chance > _RULED_OUT else None))
+
+    def _promise(self, hidden: Array, tokens: Sequence[str]) -> Array:
+        logits = self._token_logits(hidden)
+        learned = self._learned_promise(hidden, logits)
+        return guessed_promise(logits, hidden, tokens, self.settings.labels) if learned is None else learned
 
     @property
     def _overlap(self) -> int:
@@ -103,10 +114,11 @@ class AspirateModel(Scorer):
 
     def __init__(self, bundle: Bundle, load_encoder: LoadEncoder = Graph.load) -> None:
         tokenizer = Tokenizer.from_buffer(bundle.read(f"{PART}/tokenizer.json"))
-        settings = ScoringSettings(**bundle.read_json(f"{PART}/config.json")["scoring"])
-        super().__init__(tokenizer, settings, bundle.version)
+        config = bundle.read_json(f"{PART}/config.json")
+        super().__init__(tokenizer, ScoringSettings(**config["scoring"]), bundle.version)
         self._encoder = load_encoder(bundle, f"{PART}/encoder")
         self._head = Graph.load(bundle, f"{PART}/head")
+        self._pointer = Graph.load(bundle, f"{PART}/pointer") if config.get(HAS_POINTER) else None
         self.provider = self._encoder.provider
 
     def _run(self, windows: list[list[int]]) -> Iterable[Output]:
@@ -119,3 +131,10 @@ class AspirateModel(Scorer):
         # Each token is given alone, behind an empty [CLS] vector.
         pairs = np.stack([np.zeros_like(hidden), hidden], axis=1)
         return self._head(hidden=pairs, attention_mask=np.tile(np.array([0, 1], np.int64), (len(hidden), 1)))[0]
+
+    def _learned_promise(self, hidden: Array, token_logits: Array) -> Array | None:
+        if not self._pointer:
+            return None
+        mask = np.ones((1, len(hidden)), dtype=np.int64)
+        (promise,) = self._pointer(hidden=hidden[None], attention_mask=mask, token_logits=token_logits[None])
+        return np.asarray(promise[0])

@@ -8,6 +8,7 @@ from random import Random
 import numpy as np
 import torch
 
+from pathcoder.graph import Array
 from pathcoder.marrow.labels import STANDARD
 from pathcoder.marrow.model import Scorer
 from pathcoder.marrow.synopsis import Synopsis
@@ -17,7 +18,7 @@ from pathcoder_training.marrow.case import Case
 from pathcoder_training.marrow.generator import generate_one, respell, surround
 
 # Few shapes keep a GPU's kernel cache small.
-_LENGTH_MULTIPLE = 32
+LENGTH_MULTIPLE = 32
 _OTHER_TEXT_SHARE = 0.03
 _NEW_LABEL_SHARE = 0.25
 
@@ -55,8 +56,11 @@ class Batches:
         random = Random(f"{self._seed}/{step}")
         noise = np.random.default_rng([self._seed, step])
         drawn = [self._draw(random) for _ in range(self._batch_size)]
-        sequences = [self._noisy(self._tokens(case, random), noise) for case, _ in drawn]
-        input_ids, attention_mask = padded(sequences, _LENGTH_MULTIPLE)
+        synopses = (Synopsis(case.text, self._settings.reads_counts) for case, _ in drawn)
+        return self._batch([self._noisy(self._tokens(each, random), noise) for each in synopses], drawn)
+
+    def _batch(self, sequences: Sequence[Sequence[int] | Array], drawn: Sequence[tuple[Case, frozenset[str]]]) -> Batch:
+        input_ids, attention_mask = padded(sequences, LENGTH_MULTIPLE)
         labels = self._settings.labels
         targets = [[*(label in case.labels for label in labels), case.is_marrow] for case, _ in drawn]
         counted = [
@@ -83,8 +87,7 @@ class Batches:
             case = replace(case, text=respell(surround(case, random), random))
         return case, self._known_to_cases
 
-    def _tokens(self, case: Case, random: Random) -> list[int]:
-        synopsis = Synopsis(case.text, self._settings.reads_counts)
+    def _tokens(self, synopsis: Synopsis, random: Random) -> list[int]:
         ids: list[int] = self._tokenizer.encode(
             synopsis.render(random.sample(synopsis.fields, len(synopsis.fields)))
         ).ids

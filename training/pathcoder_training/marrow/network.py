@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from pathcoder.errors import InputError
 from pathcoder.graph import Array
-from pathcoder.marrow.model import Output, Scorer, ScoringSettings
+from pathcoder.marrow.model import HAS_POINTER, Output, Scorer, ScoringSettings
 from pathcoder_training.encoder import (
     TOKENIZER,
     Encoder,
@@ -22,6 +22,7 @@ from pathcoder_training.encoder import (
     pretrained_tokenizer,
     save_weights,
 )
+from pathcoder_training.marrow.pointer import Pointer
 
 CONFIG = "config.json"
 _MAX_WINDOW = 512
@@ -57,6 +58,14 @@ class Network(nn.Module):
         super().__init__()
         self.encoder = encoder
         self.head = Head(encoder.width, label_count)
+        # It holds only for the weights that it was taught from.
+        self.pointer: Pointer | None = None
+
+    def stop_dropout(self) -> None:
+        """It takes half of a CPU's time, and text that is generated afresh needs none."""
+        for module in self.modules():
+            if isinstance(module, nn.Dropout):
+                module.p = 0
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
         outputs: tuple[Tensor, Tensor] = self.head(self.encoder.unpadded(input_ids, attention_mask), attention_mask)
@@ -87,6 +96,8 @@ class Checkpoint(Scorer):
         checkpoint = cls(
             Network(Encoder.from_description(config["encoder"]), len(settings.labels)), tokenizer, settings
         )
+        if config.get(HAS_POINTER):
+            checkpoint.network.pointer = Pointer(checkpoint.network.encoder.width, len(settings.labels))
         checkpoint.history = list(config["history"])
         return checkpoint
 
@@ -108,6 +119,7 @@ class Checkpoint(Scorer):
         config = {
             "scoring": asdict(self.settings),
             "encoder": self.network.encoder.description(),
+            HAS_POINTER: self.network.pointer is not None,
             "history": self.history,
         }
         (folder / CONFIG).write_text(json.dumps(config, indent=1) + "\n")
@@ -121,7 +133,7 @@ class Checkpoint(Scorer):
         with torch.no_grad():
             for wider, old in zip(head.parameters(), self.network.head.parameters(), strict=True):
                 wider[: len(known)], wider[-1] = old[:-1], old[-1]
-        self.network.head = head.train(self.network.training)
+        self.network.head, self.network.pointer = head.train(self.network.training), None
         self.settings = replace(self.settings, labels=known + new)
 
     @torch.no_grad()
@@ -141,6 +153,13 @@ class Checkpoint(Scorer):
     @torch.no_grad()
     def _token_logits(self, hidden: Array) -> Array:
         return np.asarray(self.network.head.token(torch.from_numpy(hidden).to(self._device)).cpu())
+
+    @torch.no_grad()
+    def _learned_promise(self, hidden: Array, token_logits: Array) -> Array | None:
+        if not self.network.pointer:
+            return None
+        inputs = (hidden, np.ones(len(hidden), dtype=np.int64), token_logits)
+        return np.asarray(self.network.pointer(*(torch.from_numpy(x)[None].to(self._device) for x in inputs))[0].cpu())
 
     @property
     def _device(self) -> torch.device:

@@ -1,4 +1,4 @@
-"""The two ways to train: the default model from generated text, and a lab's model from its own cases."""
+"""The ways to train: the default model's stages from generated text, and a lab's model from its own cases."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -13,11 +13,13 @@ from pathcoder.marrow.labels import STANDARD
 from pathcoder_training.marrow.batches import Mixture
 from pathcoder_training.marrow.case import Case, distinct
 from pathcoder_training.marrow.case_files import DEVELOPMENT_CASES, WRITTEN_CASES, read_cases
+from pathcoder_training.marrow.distillation import distil
 from pathcoder_training.marrow.network import Checkpoint
+from pathcoder_training.marrow.pointing import teach_pointer
 from pathcoder_training.marrow.scores import Scores, score
 from pathcoder_training.marrow.splits import monte_carlo_split
-from pathcoder_training.marrow.train import train
-from pathcoder_training.settings import Schedule
+from pathcoder_training.marrow.train import conclude, train
+from pathcoder_training.settings import Schedule, Shape
 
 MIN_CASES = 10
 
@@ -29,12 +31,27 @@ def train_default(
     torch.manual_seed(seed)
     model.add_labels(STANDARD)
     model.settings = replace(model.settings, reads_counts=True)
-    # Dropout takes half of a CPU's time, and text that is generated afresh needs none.
-    for module in model.network.modules():
-        if isinstance(module, torch.nn.Dropout):
-            module.p = 0
-    mixture = Mixture(read_cases([WRITTEN_CASES]), generated_share=0.75, other_texts=other_texts, token_noise=0.03)
+    model.network.stop_dropout()
+    mixture = _default_mixture(other_texts)
     train(model, mixture, read_cases([DEVELOPMENT_CASES]), schedule, seed, state_file, quick_head=True)
+
+
+def shrink_default(
+    teacher: Checkpoint, shape: Shape, schedule: Schedule, other_texts: Sequence[str], seed: int, state_file: Path
+) -> Checkpoint:
+    """A model of `shape` that answers as `teacher` does."""
+    mixture = _default_mixture(other_texts)
+    student = distil(teacher, shape, mixture, schedule, seed, state_file)
+    conclude(student, mixture, read_cases([DEVELOPMENT_CASES]), schedule, seed)
+    return student
+
+
+def point_default(model: Checkpoint, schedule: Schedule, seed: int, state_file: Path) -> None:
+    teach_pointer(model, _default_mixture(()), schedule, seed, state_file)
+
+
+def _default_mixture(other_texts: Sequence[str]) -> Mixture:
+    return Mixture(read_cases([WRITTEN_CASES]), generated_share=0.75, other_texts=other_texts, token_noise=0.03)
 
 
 @dataclass(frozen=True)

@@ -38,14 +38,13 @@ def train(
     """
     torch.manual_seed(seed)
     network = model.network
+    network.pointer = None
     epochs: list[float] = []
     best: dict[str, Tensor] = {}
 
     def losses(batch: Batch) -> dict[str, Tensor]:
         logits, _ = network(batch["input_ids"], batch["attention_mask"])
-        targets = batch["targets"].clamp(_SMOOTHING / 4, 1 - _SMOOTHING)
-        total = binary_cross_entropy_with_logits(logits.float(), targets, batch["counted"], reduction="sum")
-        return {"labels": total / len(logits)}
+        return {"labels": label_loss(logits.float(), batch["targets"], batch["counted"])}
 
     def keep_if_best(step: int) -> None:
         epochs.append(round(score(model, validation).micro.f1, 4))
@@ -59,6 +58,23 @@ def train(
         fit(network, batches, losses, schedule, state_file, at_epoch, list(network.head.parameters()) * quick_head)
     if best:
         network.load_state_dict(best)
+    conclude(model, mixture, validation, schedule, seed, epochs)
+
+
+def label_loss(logits: Tensor, targets: Tensor, counted: Tensor) -> Tensor:
+    smoothed = targets.clamp(_SMOOTHING / 4, 1 - _SMOOTHING)
+    return binary_cross_entropy_with_logits(logits, smoothed, counted, reduction="sum") / len(logits)
+
+
+def conclude(
+    model: Checkpoint,
+    mixture: Mixture,
+    validation: Sequence[Case],
+    schedule: Schedule,
+    seed: int,
+    epochs: Sequence[float] = (),
+) -> None:
+    """Choose a trained model's threshold, and add the run to its history."""
     if validation:
         _choose_threshold(model, validation)
     model.history.append(
@@ -68,7 +84,7 @@ def train(
             "validation_cases": len(validation),
             "schedule": asdict(schedule),
             "seed": seed,
-            "micro_f1_by_epoch": epochs,
+            "micro_f1_by_epoch": list(epochs),
             "validation": score(model, validation).summary() if validation else None,
         }
     )

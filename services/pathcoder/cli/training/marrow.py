@@ -13,7 +13,7 @@ from pathcoder.cli.options import stacked
 from pathcoder.errors import InputError
 from pathcoder_export.marrow import export_marrow, restore_marrow
 from pathcoder_export.staging import require_new, staged_bundle
-from pathcoder_training.marrow import recipes
+from pathcoder_training.marrow import recipes, stages
 from pathcoder_training.marrow.case_files import read_cases, read_other_texts
 from pathcoder_training.marrow.network import Checkpoint
 from pathcoder_training.marrow.recipes import Tuning
@@ -86,12 +86,8 @@ def cross_validate(files: tuple[Path, ...], repeats: int, **options: Any) -> Non
 @click.option("--base", help="Or else a BERT-family model name or folder.")
 @click.option("--output", type=FOLDER, required=True, help="The checkpoint folder. A stopped run goes on from it.")
 @click.option("--layers", type=COUNT, default=4, show_default=True, help="Keep only the first layers of --base.")
-@click.option("--steps", type=COUNT, default=4000, show_default=True)
-@click.option("--minutes", type=POSITIVE, help="End sooner if this much time has passed.")
-@click.option("--batch-size", type=COUNT, default=128, show_default=True)
-@click.option("--learning-rate", type=POSITIVE, default=2e-4, show_default=True)
-@click.option("--workers", type=click.IntRange(min=0), default=0, help="Processes that make batches.")
-@click.option("--other-texts", type=FILE, multiple=True, help="JSON Lines of reports that are not about marrow.")
+@stages.schedule_options(steps=4000, batch_size=128, learning_rate=2e-4)
+@stages.other_texts_option
 @seed_option
 def default(
     start: Path | None,
@@ -127,5 +123,5 @@ def _spread(runs: list[dict[str, float]]) -> dict[str, Any]:
     }
 
 
-TRAIN_COMMANDS = (fine_tune, default)
+TRAIN_COMMANDS = (fine_tune, default, *stages.TRAIN_COMMANDS)
 EVALUATE_COMMANDS = (cross_validate,)
