@@ -18,7 +18,7 @@ from pathcoder_training.marrow.scores import score
 from pathcoder_training.settings import Schedule, Shape
 from tests.training.marrow.tiny import CUES, tiny_base, tiny_cases
 
-SMALLER = Shape(layers=1, heads=1, neurons=16)
+SMALLER = Shape(layers=1, heads=1, neurons=2)
 MIXTURE = Mixture(tiny_cases(60), other_texts=["many small round"])
 
 
@@ -34,7 +34,7 @@ def teacher(tmp_path_factory):
 def test_a_student_comes_closer_to_its_teachers_vectors_and_keeps_the_labels(teacher, tmp_path):
     whole = Checkpoint.load(teacher)
     pruned, taught = (
-        distil(whole, SMALLER, MIXTURE, Schedule(steps, 8, 2e-3), 0, tmp_path / f"{steps}.pt") for steps in (0, 40)
+        distil(whole, SMALLER, MIXTURE, Schedule(steps, 8, 1e-3), 0, tmp_path / f"{steps}.pt") for steps in (0, 40)
     )
     request = ScoreRequest(texts=[case.text for case in tiny_cases(20)], embed=True)
     wanted, before, after = (
@@ -47,7 +47,7 @@ def test_a_student_comes_closer_to_its_teachers_vectors_and_keeps_the_labels(tea
 
 def test_the_commands_leave_a_smaller_checkpoint_with_a_pointer(teacher, tmp_path):
     quick = ["--steps", "2", "--batch-size", "4"]
-    shape = ["--heads", "1", "--neurons", "16"]
+    shape = ["--heads", "1", "--neurons", "2"]
     runner = CliRunner(catch_exceptions=False)
     run = json.loads(runner.invoke(stages.distil, [str(teacher), "--output", str(tmp_path), *shape, *quick]).stdout)
     runner.invoke(stages.point, [str(tmp_path), *quick])

@@ -15,6 +15,7 @@ from pathcoder.marrow.synopsis import Synopsis
 from pathcoder_training.loop import Batch, best_device, fit
 from pathcoder_training.marrow.batches import Batches, Mixture
 from pathcoder_training.marrow.network import Checkpoint, Network
+from pathcoder_training.marrow.rounding import rounded_to_int8
 from pathcoder_training.marrow.train import label_loss
 from pathcoder_training.pruning import shrunk
 from pathcoder_training.settings import Schedule, Shape
@@ -55,7 +56,8 @@ def distil(
             "vectors": _VECTOR_WEIGHT * missed / size,
         }
 
-    fit(network, batches, losses, schedule, state_file)
+    with rounded_to_int8(network.encoder):
+        fit(network, batches, losses, schedule, state_file)
     network.encoder.word_vectors.requires_grad_(True)
     student = Checkpoint(network, teacher.tokenizer, teacher.settings)
     student.history = list(teacher.history)
