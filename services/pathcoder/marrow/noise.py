@@ -37,6 +37,14 @@ _NOISE = re.compile(
         )
     )
 )
+# Each kind of noise has one of these, and most synopses have none.
+_CLUE = re.compile(
+    r"signed|signature|report|verified|authori|dictated|reviewed|dr\b|prof|doctor|printed|page |[*=_#-]{3}|\\\.br"
+)
+
+
+def may_have_noise(text: str) -> bool:
+    return bool(_CLUE.search(text.lower()))
 
 
 def noise_spans(text: str, start: int, end: int) -> Iterator[Span]:

@@ -10,7 +10,7 @@ from random import Random
 
 from pathcoder.marrow.counts.meaning import rewordings
 from pathcoder.marrow.counts.reader import read_differential
-from pathcoder.marrow.noise import noise_spans
+from pathcoder.marrow.noise import may_have_noise, noise_spans
 from pathcoder.marrow.wording import Wording
 from pathcoder.phrase import Span
 
@@ -18,11 +18,13 @@ from pathcoder.phrase import Span
 def _known_headings() -> str:
     lines = files(__package__).joinpath("headings.txt").read_text(encoding="utf-8").splitlines()
     patterns = (line.replace(" ?", r"\s?").replace(" ", r"\s{1,4}") for line in lines if not line.startswith("#"))
-    return "|".join(patterns)
+    return "|".join(patterns).replace("(", "(?:")
 
 
 # An export may have glued a heading to the word before it.
-_KNOWN = re.compile(rf"(?:(?<![\w-])|(?<=[a-z])(?=[A-Z]))(?i:{_known_headings()})[ \t]{{0,4}}:")
+_KNOWN = re.compile(rf"(?:(?<![\w-])(?=\w)|(?<=[a-z])(?=[A-Z]))(?i:{_known_headings()})[ \t]{{0,4}}:")
+# Read backwards, what may be a known heading. Trying each at every word would take several times as long.
+_UP_TO_COLON = re.compile(r"(?::[^\d.;%:]{0,100}+(?:00\d)?)+")
 # Any other heading must open a line or a sentence, and keep to one case, unlike the end of a description.
 _SENTENCE_CASE = r"[A-Z][a-z-]{1,20}(?:[ &/,]{1,3}[a-z][a-z-]{0,20}){0,4}"
 _TITLE_CASE = r"[A-Z][a-z]{1,20}(?:[ &/,-]{1,3}(?:[A-Z][a-z]{1,20}|and|of)){1,5}"
@@ -49,13 +51,14 @@ class Synopsis:
     """
 
     def __init__(self, text: str, reads_counts: bool = False) -> None:
-        self._text = _cleaned(text)
+        known = _known_spans(text)
+        self._text = _cleaned(text, known)
         self.differential = read_differential(self._text)
         self._rewordings = rewordings(self._text, self.differential) if reads_counts else []
         self.is_reworded = bool(self._rewordings)
         self.wording = Wording(self._text, self.differential)
         self._whole_fields: dict[Field, str] = {}
-        headings = _headings(self._text)
+        headings = _headings(self._text, known if self._text == text else _known_spans(self._text))
         ends = [*(start for start, _ in headings), len(text)]
         self._opening = Field("", (0, ends[0]))
         named = [
@@ -137,9 +140,16 @@ def _tidy(text: str) -> str:
     return " ".join(text.replace("&", " and ").split()).rstrip(_EDGES).lstrip(" ;|•*")
 
 
-def _cleaned(text: str) -> str:
+def _known_spans(text: str) -> list[Span]:
+    stretches = [(len(text) - each.end(), len(text) - each.start()) for each in _UP_TO_COLON.finditer(text[::-1])]
+    return [match.span() for stretch in reversed(stretches) for match in _KNOWN.finditer(text, *stretch)]
+
+
+def _cleaned(text: str, known: Sequence[Span]) -> str:
     """Noise is sought between known headings, so that a signature cannot run on into the next field."""
-    bounds = [0, *(match.start() for match in _KNOWN.finditer(text)), len(text)]
+    if not may_have_noise(text):
+        return text
+    bounds = [0, *(start for start, _ in known), len(text)]
     characters = list(text)
     for start, end in itertools.pairwise(bounds):
         for noise_start, noise_end in noise_spans(text, start, end):
@@ -147,9 +157,9 @@ def _cleaned(text: str) -> str:
     return "".join(characters)
 
 
-def _headings(text: str) -> list[Span]:
+def _headings(text: str, known: Sequence[Span]) -> list[Span]:
     """Each heading with its colon. Of two that overlap, the one that starts first is taken."""
-    found = [match.span() for pattern in (_KNOWN, _OTHER) for match in pattern.finditer(text)]
+    found = [*known, *(match.span() for match in _OTHER.finditer(text))]
     return list(_apart(sorted(found, key=lambda span: (span[0], -span[1]))))
 
 

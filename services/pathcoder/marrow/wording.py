@@ -37,7 +37,7 @@ class Neoplasm(NamedTuple):
 
 
 def _pattern(entries: Sequence[str]) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(entries)})", re.IGNORECASE)
+    return re.compile(rf"\b(?=\w)(?:{'|'.join(entries)})", re.IGNORECASE)
 
 
 _DECLARED = tomllib.loads(Path(__file__).with_name("wording.toml").read_text("utf-8"))

@@ -19,8 +19,8 @@ _NUMBERED = re.compile(
 )
 _LIST_MARK = re.compile(r"(?<![^\n])[ \t]*\(?\d{1,2}[.)][ \t]+[a-z]")
 _REFERENCE = re.compile(
-    r"(?:\b(?:ref(?:erence)?|normal|expected)\.? ?(?:range|interval|values?|limits?)|\b(?:ref(?:erence)?|nr|rr|nv"
-    r"|nl)\b\.?"
+    r"(?=[ren(\[])(?:\b(?:ref(?:erence)?|normal|expected)\.? ?(?:range|interval|values?|limits?)"
+    r"|\b(?:ref(?:erence)?|nr|rr|nv|nl)\b\.?"
     r"|[(\[] ?(?:n|normal(?:ly)?|expected|range|usual(?:ly)?)\b|\bexpected|\bnormally)(?: for (?:this "
     r"|the )?age)?(?: is| of)?[ :=,]*\Z"
 )
@@ -71,17 +71,18 @@ def is_reference(text: str, amount: Amount) -> bool:
 
 def rows(text: str, amounts: Sequence[Amount]) -> list[Row]:
     groups: list[list[Amount]] = []
+    references = {each for each in amounts if is_reference(text, each)}
     for each in amounts:
         gap = text[groups[-1][-1].end : each.start] if groups else "\n"
-        if _BESIDE.fullmatch(_REFERENCE.sub("", gap).rstrip(",; ") if is_reference(text, each) else gap):
+        if _BESIDE.fullmatch(_REFERENCE.sub("", gap).rstrip(",; ") if each in references else gap):
             groups[-1].append(each)
         else:
             groups.append([each])
-    return [row for group in groups if (row := _row(text, group))]
+    return [row for group in groups if (row := _row(text, group, references))]
 
 
-def _row(text: str, group: list[Amount]) -> Row | None:
-    results = [each for each in group if not is_reference(text, each)]
+def _row(text: str, group: list[Amount], references: Collection[Amount]) -> Row | None:
+    results = [each for each in group if each not in references]
     if not results:
         return None
     result, source = results[0], None

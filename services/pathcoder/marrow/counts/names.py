@@ -19,7 +19,7 @@ _KINDS = [
     *((cue, each.name, "") for each in COUNTS.values() for cue in each.cues),
     *((cue, "", "") for cue in OTHER_CELLS),
 ]
-_ANY = re.compile(rf"(?<![a-z])(?:{'|'.join(cue for cue, _, _ in _KINDS)})(?![a-z])")
+_ANY = re.compile(rf"(?<![a-z])(?=[a-z])(?:{'|'.join(cue for cue, _, _ in _KINDS)})(?![a-z])")
 # Tries each name at one place, in a group of its own.
 _EVERY = re.compile("".join(rf"(?:(?=({cue})(?![a-z]))|)" for cue, _, _ in _KINDS))
 # "Of the cellularity" says what a share is a share of.

@@ -32,7 +32,9 @@ _CUES = {
         r"|[2-5]00[ -]cells?"
     ),
 }
-_CUE = re.compile(rf"(?<![a-z])(?:{'|'.join(f'(?P<{source.name}>{cue})' for source, cue in _CUES.items())})(?![a-z])")
+_CUE = re.compile(
+    rf"(?<![a-z])(?=\w)(?:{'|'.join(f'(?P<{source.name}>{cue})' for source, cue in _CUES.items())})(?![a-z])"
+)
 _HISTORY = re.compile(r"\b(?:history|hx|clinical|indications?|reason for|referr(?:al|ed))\b(?! (?:correl|comment))")
 # Only a marrow has these, so they end the blood's section.
 _MARROW_FIELD = re.compile(
@@ -49,7 +51,9 @@ _PAST_DIFFERENTIAL = re.compile(r"marrow|aspirat|myelogram|cellularity|particle|
 _BLOOD_FIELD = re.compile(
     r"\W*(?:hb|hgb|ha?emoglobin|rbc|red|platelet|plt|mc[vh]|retic|neutro|polymorph|seg|smear|film)"
 )
-_STATEMENT_END = re.compile(r"(?<!\bvs)(?<!prev)(?<!approx)(?<!\.)\.[ \t]+(?=\D|\d+[ -]cell)|\.?[ \t\r]*\n\s*")
+_STATEMENT_END = re.compile(
+    r"\.(?:(?<!\bvs\.)(?<!prev\.)(?<!approx\.)(?<!\.\.)[ \t]+(?=\D|\d+[ -]cell)|[ \t\r]*\n\s*)|[ \t\r]*+\n\s*"
+)
 _HEADING = re.compile(r"\W*[a-z\d][a-z\d ,&/()%-]{0,50}:")
 # "30% blasts in the blood", "(80% at diagnosis)".
 _LEADS_TO_CUE = re.compile(
