@@ -17,6 +17,7 @@ from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.graph import Array
 from pathcoder.reports.passages import (
     LEAST_DIAGNOSIS_TOKENS,
+    MOST_DIAGNOSIS_TOKENS,
     answer_passages,
     answer_scores,
     diagnosis_passages,
@@ -37,10 +38,16 @@ _LONGEST = 4096
 _PACKED_TOKENS = 512
 _SCORED_TOGETHER = 2
 # A subsite is often stated once, in the history or the gross description, and is lost if that line is not read.
-_SUBSITE_WEIGHT = 6
+_SUBSITE_WEIGHT = 10
 # What follows these may overturn a diagnosis without naming a tumour.
 _HEADING = re.compile(
     r"(?:addend|amend|revised|corrected|supplement|final (?:\w+ )?diagnos)\w*.{0,50}", re.IGNORECASE | re.DOTALL
+)
+# Only the encoder can tell whether one of these places the tumour, so it should see the first few.
+_PLACING = re.compile(
+    r"o.?clock|quadrant|\b[ul][io]q\b|(?:sub|retro)areolar|front[ao]|tempor[ao]l?\b|pariet[ao]l?\b(?! p)|occipit"
+    r"|(?:tumou?r|primary) (?:site|location)\W+\w+",
+    re.IGNORECASE,
 )
 
 
@@ -140,6 +147,7 @@ def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:
                 (1.0, span) for key in ("site", "histology") if tumor.proved for span in tumor.answers.get(key, ())
             ]
         weighted += [(0.3, each.span()) for each in islice(PROCEDURE_WORDS.finditer(example.text), 3)]
+        weighted += [(0.2, each.span()) for each in islice(_PLACING.finditer(example.text), 4)]
         targets[0] = 0
         for weight, span in sorted(weighted):
             targets[0, tokens.under(span)] = weight
@@ -164,7 +172,7 @@ class ScoredReport:
         if rng:
             jitter = np.random.default_rng(rng.getrandbits(32)).normal(0, rng.choice((0, 1, 2)), len(scores) // 16 + 1)
             scores = scores + jitter.repeat(16)[: len(scores)] - rng.choice((0, 0, 1, 3))
-            budget = rng.randint(budget // 2, 5 * budget // 4)
+            budget = rng.randint(budget // 2, 5 * budget // 4 if rng.random() < 0.65 else MOST_DIAGNOSIS_TOKENS)
             answers = answers if rng.random() < 0.9 else np.full_like(answers, -np.inf)
         chosen = first_passages(scores, answers, budget)
         if most and chosen.sum() > most:
