@@ -67,7 +67,10 @@ class Scheduler:
         self._changed = threading.Condition()
         self._arrivals, self._contests = itertools.count(), itertools.count(1)
         self._watchful_until = 0.0
-        self._computing = ByteBudget("computing", int((longest_at_once - 0.75) * MAX_TEXT_BYTES), _ALLOWANCE_BYTES)
+        capacity = int((longest_at_once - 0.75) * MAX_TEXT_BYTES)
+        self._computing = ByteBudget("computing", capacity, _ALLOWANCE_BYTES)
+        # Every worker's turn must fit at once.
+        self._turn_bytes = min(max(capacity // workers, _ALLOWANCE_BYTES), _TURN_BYTES)
         self._queue_seconds = metrics.STAGE_SECONDS.labels("queue")
         metrics.QUEUED.set_function(self.queued)
         for _ in range(workers):
@@ -112,7 +115,7 @@ class Scheduler:
         """Turns shorten as the queue does, so that the workers finish together."""
         share = self.queued() / (2 * self._workers * job.work.step) if time.monotonic() > self._watchful_until else 1
         sizes = job.work.sizes[job.taken : job.taken + min(math.ceil(share), _LONGEST_TURN) * job.work.step]
-        return max(sum(total <= _TURN_BYTES for total in itertools.accumulate(sizes)), 1)
+        return max(sum(total <= self._turn_bytes for total in itertools.accumulate(sizes)), 1)
 
     def _take(self, job: _Job, count: int) -> tuple[slice, Future[Any]]:
         job.taken += count
@@ -123,8 +126,7 @@ class Scheduler:
         return slice(job.taken - count, job.taken), job.turns[-1]
 
     def _compute(self, job: _Job, items: slice, turn: Future[Any]) -> None:
-        # The items go through the model one by one, so the largest decides the memory.
-        size = max(job.work.sizes[items])
+        size = sum(job.work.sizes[items])
         try:
             self._computing.take(job.call, size)
         except PathcoderError as abandoned:
