@@ -7,11 +7,11 @@ import numpy as np
 
 from pathcoder.graph import Array
 
-# Spelled with "+", it would be tried at every character.
+# A search skips quickly to a plain first character, so these patterns are spelled to have one.
 _LINE_END = re.compile(r"[\r\n\f\u2028][\r\n\f\u2028]*")
 # Some exports spell a line's end out.
 _SPELLED_LINE_END = re.compile(r"\\[nr]|\\\.br\\")
-_PAGE_BREAK = re.compile(r"\f|[Pp](?:age|AGE):? ?\d{1,2} ?(?:of|OF|/) ?\d{1,2}\b")
+_PAGE_BREAK = re.compile(r"[\fPp](?:(?<=\f)|(?:age|AGE):? ?\d{1,2} ?(?:of|OF|/) ?\d{1,2}\b)")
 _FURNITURE = re.compile(
     r"\bpage:? ?\d|\bprinted\b|confidential|\bcont(?:inued|'d)\b|hospital|\b(?:medical|cancer|health) cent|laborator"
     r"|department of|pathology report|\b(?:patient|name|mrn|dob|accession|case|date)\b(?: \w+){0,2} ?[:#]",
@@ -22,8 +22,7 @@ _MIGHT_BE_DIAGNOSIS = re.compile(
 )
 # The heading, and the specimen's label that follows it.
 _REVISION = re.compile(r"(?:revised|amended|corrected) (?:final )?diagnosis:\s{0,20}([^:\n]{8,100}:)", re.IGNORECASE)
-# This is found ten times as fast.
-_REVISION_END = re.compile(r"ed (?:final )?diagnosis:")
+_REVISION_END = re.compile(r":(?i:(?<=ed diagnosis:)|(?<=ed final diagnosis:))")
 # A specimen's diagnosis ends at an empty line, or at the next line that has a label or a heading.
 _ITS_DIAGNOSIS = re.compile(r"[^\n]{0,600}(?:\n(?=[^\n:]{0,600}\w[^\n:]{0,600}$)[^\n]*){0,8}", re.MULTILINE)
 _MOST_FURNITURE_LINES, _LONGEST_FURNITURE = 6, 130
@@ -51,7 +50,7 @@ def without_replaced_diagnosis(text: str) -> str:
 
     The term screen reads the whole text, and sends any revised report to review.
     """
-    if text.isascii() and not _REVISION_END.search(text.lower()):
+    if not _REVISION_END.search(text):
         return text
     revision = _REVISION.search(text)
     if not revision or text.count(revision[1], 0, revision.start()) != 1:

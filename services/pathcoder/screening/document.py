@@ -33,7 +33,8 @@ def describe(words: Words) -> Document:
     for first, after, name in words.find(_SIGNS):
         if name == "imaging" and words.at(after) in ("guided", "guidance"):
             continue
-        signs.setdefault(name, words.span(first, after))
+        if name not in signs:
+            signs[name] = words.span(first, after)
         # A title such as "CT CHEST" is enough.
         if (
             name == "imaging"
@@ -56,7 +57,7 @@ def _is_foreign(words: Words) -> bool:
     english, foreign = len(distinct & _ENGLISH), len(distinct & _FOREIGN)
     if foreign >= _FOREIGN_PASSAGE and 20 * foreign > len(distinct):
         return True
-    if not words.text.isascii():
+    if not words.are_ascii:
         if _OTHER_SCRIPT.search(words.text):
             return True
         foreign += sum(not word.isascii() and word.islower() and len(word) > 3 for word in set(words.written))

@@ -20,6 +20,7 @@ _WORD = (
     r"|LETTER{0,47}+(?:[./]\d{1,4}(?:[./]\d{1,4}|)|)))"
 )
 _ASCII_WORD, _ANY_WORD = (re.compile(_WORD.replace("LETTER", each)) for each in ("[A-Za-z0-9]", r"[^\W_]"))
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _MOST_SPELLINGS = 1 << 15
 _LINE_END = re.compile(r"[\n\r\v\f\x85\u2028\u2029]")
 _WRAP = re.compile(r",?[ \t]*\r?\n?[ \t]*")
@@ -52,7 +53,9 @@ class Match(NamedTuple, Generic[Value]):
 class Words:
     def __init__(self, text: str) -> None:
         self.text = text
-        self._pieces = (_ASCII_WORD if text.isascii() else _ANY_WORD).split(text)
+        # Bullets and curly quotes are common, but they are in no word.
+        self.are_ascii = text.isascii() or not any(each[0].isalnum() for each in _NOT_ASCII.finditer(text))
+        self._pieces = (_ASCII_WORD if self.are_ascii else _ANY_WORD).split(text)
         self.written = self._pieces[1::2]
         self.spelled = list(map(_SPELLINGS.__getitem__, self.written))
 

@@ -1,5 +1,6 @@
 """Answers a stream in order, several batches at a time, holding only a bounded window of it."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -15,6 +16,8 @@ from pathcoder.serving.runner import BATCH_BYTES, BATCH_SIZE, TaskRunner
 from pathcoder.serving.tasks import Request, Response
 
 _CHECK_SECONDS = 0.1
+# So that each model has work while the others have theirs.
+_BATCHES_AT_ONCE = 6
 # How long a batch may take to fill, while the models have others of its stream to work on.
 _FILLING_SECONDS = 0.02
 
@@ -28,7 +31,7 @@ class Stream(Generic[Request, Response]):
     def __init__(self, runner: TaskRunner[Request, Response], admission: Admission, call: Call, window: int) -> None:
         self._runner: TaskRunner[Request, Response] = runner
         self._admission, self._call = admission, call
-        self._batch_size = min(BATCH_SIZE, window)
+        self._batch_size = min(BATCH_SIZE, math.ceil(window / _BATCHES_AT_ONCE))
         self._depth = window // self._batch_size
         self._changed = threading.Condition()
         self._arrived: list[Part[Request]] = []
