@@ -167,8 +167,8 @@ class Crew:
 
 
 def service_processes(workers: int, is_heavy: bool = False) -> int:
-    """One for each four cores, or for each core if most of the work is this service's. More could pass 1 GB."""
-    return min(max(math.ceil(workers / 4), min(workers, usable_cores()) * is_heavy), 4)
+    """One for each four cores, or for each two if most of the work is this service's. More could pass 1 GB."""
+    return min(max(math.ceil(workers / 4), math.ceil(min(workers, usable_cores()) / 2) * is_heavy), 4)
 
 
 class _DeclinedError(Exception):

@@ -41,7 +41,7 @@ class ModelKind(Generic[ModelRequest, ModelResponse]):
     outputs: Callable[[ModelResponse], MutableSequence[Any]]
     warm_up: ModelRequest
     build: Callable[[Bundle, "LoadEncoder"], LoadedModel[ModelRequest, ModelResponse]]
-    # The fewest items that a service's worker takes at a time: about as much work as one report.
+    # The fewest items that a service's worker takes at a time: about as much work as a few reports at most.
     turn_size: int = 1
     # Whether most of its flow's time is spent in it.
     is_heavy: bool = True
@@ -99,7 +99,7 @@ CODER: ModelKind[ClassifyRequest, ClassifyResponse] = ModelKind(
     outputs=lambda response: response.classifications,
     warm_up=ClassifyRequest(descriptions=[Description(site="colon", histology="adenocarcinoma")]),
     build=_coder,
-    turn_size=8,
+    turn_size=32,
     is_heavy=False,
 )
 ASPIRATE: ModelKind[ScoreRequest, ScoreResponse] = ModelKind(
