@@ -28,7 +28,7 @@ def test_a_pack_that_is_cut_short_is_refused(end):
 
 def test_a_bad_request_in_a_pack_costs_no_other_and_a_bad_pack_ends_its_stream(front, running):
     method = running(grpc.insecure_channel(front.address)).stream_stream("/pathcoder.v1.Gateway/CodeReports")
-    good = report("Colon: adenocarcinoma").SerializeToString()
+    good = report("Colon: adenocarcinoma")
     (pack,) = packs.packed([good, b"\xff", good])
 
     received = [each for message in method(iter([pack]), metadata=[packs.HEADER]) for each in packs.unpacked(message)]
