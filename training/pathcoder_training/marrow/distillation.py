@@ -15,9 +15,9 @@ from pathcoder.marrow.synopsis import Synopsis
 from pathcoder_training.loop import Batch, best_device, fit
 from pathcoder_training.marrow.batches import Batches, Mixture
 from pathcoder_training.marrow.network import Checkpoint, Network
-from pathcoder_training.marrow.rounding import rounded_to_int8
 from pathcoder_training.marrow.train import label_loss
 from pathcoder_training.pruning import shrunk
+from pathcoder_training.rounding import rounded_to_int8
 from pathcoder_training.settings import Schedule, Shape
 
 # A batch is blocks of one row a case. The first blocks are orders of its fields, and keep its labels.

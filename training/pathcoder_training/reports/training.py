@@ -28,6 +28,7 @@ from pathcoder_training.reports.objective import context_hits, losses
 from pathcoder_training.reports.picking import ScoredReport, own_questions, score_reports, train_picker
 from pathcoder_training.reports.wordings import Wordings
 from pathcoder_training.reports.written import cases
+from pathcoder_training.rounding import rounded_inputs
 from pathcoder_training.settings import Schedule, Shape
 from pathcoder_training.terminology.tree import Tree
 
@@ -100,7 +101,8 @@ class Trainer:
             network.quick_encoder = shrunk(network.encoder, windows, config.quick)
         network.encoder = shrunk(network.encoder, windows, Shape(0, config.narrowed_heads, config.narrowed_width))
         network.coder = shrunk(network.coder, descriptions, Shape(neurons=config.narrowed_width))
-        self._train_reading("recovery", config.recovery, dev, teacher, unlabelled)
+        with rounded_inputs(network.encoders.values()):
+            self._train_reading("recovery", config.recovery, dev, teacher, unlabelled)
 
     def _train_reading(
         self,

@@ -72,6 +72,8 @@ def _add(codes: dict[str, Code], terms: Iterable[tuple[str, Term]]) -> None:
         taken = owners.get(frozenset(words(term.text)), {code})
         if (
             code in codes
+            # Such a row is an index's cross-reference.
+            and "{" not in term.text
             and (code in taken or term.sites)
             and all(term.text != each.text for each in codes[code].terms)
         ):
