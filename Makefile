@@ -38,8 +38,7 @@ protos: $(DEVELOPMENT) ## Regenerate the Python messages from protos/
 
 models: $(DEVELOPMENT) ## Train, export and calibrate the built-in report models on DATA=FOLDER
 	@test -n "$(DATA)" || { echo "Name the data folder: make models DATA=FOLDER" >&2; exit 2; }
-	mkdir -p runs/start && git archive $(START):services/pathcoder/models | tar -x -C runs/start
-	$(BIN)/pathcoder train reports --data "$(DATA)" --start runs/start --config training/recipe.toml --output runs/reports
+	$(BIN)/pathcoder train reports --data "$(DATA)" --config training/recipe.toml --output runs/reports
 	$(BIN)/pathcoder export runs/reports --keep-other-parts --output services/pathcoder/models
 	$(BIN)/pathcoder train calibrate training/pages/dev_by_page.jsonl.gz $(wildcard $(DATA)/reports/dev.*) \
 		--accuracy 0.97 --output services/pathcoder/models
