@@ -112,8 +112,8 @@ class Scheduler:
             return job, *self._take(job, self._turn_size(job))
 
     def _turn_size(self, job: _Job) -> int:
-        """Turns shorten as the queue does, so that the workers finish together."""
-        share = self.queued() / (2 * self._workers * job.work.step) if time.monotonic() > self._watchful_until else 1
+        """A worker's share of the queue. So turns shorten as it does, and the workers finish together."""
+        share = self.queued() / (self._workers * job.work.step) if time.monotonic() > self._watchful_until else 1
         sizes = job.work.sizes[job.taken : job.taken + min(math.ceil(share), _LONGEST_TURN) * job.work.step]
         return max(sum(total <= self._turn_bytes for total in itertools.accumulate(sizes)), 1)
 

@@ -27,8 +27,13 @@ def order_of(*calls):
     return "".join(turns_of(*calls))
 
 
-def test_bulk_calls_end_one_by_one_in_turns_that_shorten_with_the_queue():
-    assert turns_of((BULK, "aaaaaaaa"), (BULK, "bbbbbbbb")) == ["aaaaaaaa", "bbbb", "bb", "b", "b"]
+def test_bulk_calls_end_one_by_one_in_long_turns():
+    assert turns_of((BULK, "a" * 20), (BULK, "bbb")) == ["a" * 16, "aaaa", "bbb"]
+
+
+def test_turns_shorten_with_the_queue_so_that_workers_share_its_end():
+    turns = Scheduler(2).run(Work(lambda turn: "abcdefgh"[turn], [1] * 8), Call(BULK, {}))
+    assert turns == ["abcd", "ef", "g", "h"]
 
 
 def test_a_long_item_has_a_turn_of_its_own():
