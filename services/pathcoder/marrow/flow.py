@@ -28,6 +28,8 @@ MAX_EXPLAINED_CHARACTERS = 3_000
 INFLUENCES_PER_LABEL = 5
 
 _TEXTS_PER_CALL = 48
+# With this chance that a clause has the strongest word, no word need be left out to make sure.
+_SURELY_THE_CLAUSE = 0.85
 
 
 class Aspirate(Protocol):
@@ -127,27 +129,41 @@ class SynopsisLabeler:
 
     def _pointed_phrase(self, case: _Case, model: ScoreResponse) -> Span | None:
         """The clause whose word does most for `other abnormality`."""
-        falls = self._strongest_falls(case, model, [OTHER])[OTHER]
-        return case.synopsis.wording.clause(max(falls, key=falls.__getitem__)) if falls else None
+        words, chances = self._word_chances(case, model, [OTHER])
+        if not words:
+            return None
+        start, end = case.synopsis.wording.clause(words[chances.argmax()])
+        if chances[0, [start <= first < end for first, _ in words]].sum() >= _SURELY_THE_CLAUSE:
+            return start, end
+        falls = self._strongest_falls(case, model, [OTHER], words, chances)[OTHER]
+        return case.synopsis.wording.clause(max(falls, key=falls.__getitem__))
 
     def _explain(self, case: _Case, model: ScoreResponse) -> None:
         labels = [label for label in case.response.labels if label.name in model.labels]
-        falls = self._strongest_falls(case, model, [label.name for label in labels])
+        names = [label.name for label in labels]
+        words, chances = self._word_chances(case, model, names)
+        if not (words and names):
+            return
+        falls = self._strongest_falls(case, model, names, words, chances)
         for label in labels:
             for word, fall in sorted(falls[label.name].items(), key=lambda each: -each[1])[:INFLUENCES_PER_LABEL]:
                 if fall > 0:
                     label.influences.append(Influence(word=_evidence(case.request.text, word), score=fall))
 
-    def _strongest_falls(self, case: _Case, model: ScoreResponse, names: Sequence[str]) -> dict[str, dict[Span, float]]:
+    def _word_chances(self, case: _Case, model: ScoreResponse, names: Sequence[str]) -> tuple[list[Span], Array]:
+        """The words, and the chance that each is a label's strongest, [label, word]."""
         (order,), first = case.synopsis.orders(1), case.scores[0]
-        places = case.synopsis.places(order)
-        if not (places and names):
-            return {name: {} for name in names}
+        if not (places := case.synopsis.places(order)):
+            return [], np.empty((len(names), 0))
         if not first.pointers:
             (first,) = self._score([case.synopsis.render(order)], point=True).scores
-        words, columns = list(places), [list(model.labels).index(name) for name in names]
-        chances = [word_chances(places, first, column) for column in columns]
-        tried = strongest_falls(np.array(chances), lambda some: self._falls(case, [words[i] for i in some])[:, columns])
+        return list(places), np.array([word_chances(places, first, column) for column in _columns(model, names)])
+
+    def _strongest_falls(
+        self, case: _Case, model: ScoreResponse, names: Sequence[str], words: Sequence[Span], chances: Array
+    ) -> dict[str, dict[Span, float]]:
+        columns = _columns(model, names)
+        tried = strongest_falls(chances, lambda some: self._falls(case, [words[i] for i in some])[:, columns])
         return {name: {words[word]: falls[row] for word, falls in tried.items()} for row, name in enumerate(names)}
 
     def _falls(self, case: _Case, words: Sequence[Span]) -> Array:
@@ -173,6 +189,10 @@ def _read(request: LabelSynopsisRequest) -> Synopsis:
     if request.order_count > MAX_ORDERS:
         raise InputError(f"order_count is {request.order_count}; the limit is {MAX_ORDERS}")
     return Synopsis(request.text, reads_counts=True)
+
+
+def _columns(model: ScoreResponse, names: Sequence[str]) -> list[int]:
+    return [list(model.labels).index(name) for name in names]
 
 
 def _is_clear(case: _Case, model: ScoreResponse) -> bool:

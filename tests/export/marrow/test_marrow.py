@@ -17,6 +17,8 @@ from pathcoder_export.marrow import export_marrow, restore_marrow
 from pathcoder_training.marrow.case import Case
 from pathcoder_training.marrow.case_files import append_cases, read_cases
 from pathcoder_training.marrow.network import Checkpoint
+from pathcoder_training.marrow.pointer import Pointer
+from pathcoder_training.marrow.recipes import Tuning, fine_tune
 from pathcoder_training.marrow.scores import score
 from tests.training.marrow.tiny import tiny_base, tiny_cases
 
@@ -50,6 +52,24 @@ def test_a_bundle_scores_as_its_checkpoint_and_gives_it_back(base, tmp_path, pre
     bundle = seal(tmp_path, precision)
     assert probabilities(AspirateModel(bundle)) == pytest.approx(probabilities(model), rel=0.05)
     assert probabilities(restore_marrow(bundle)) == pytest.approx(probabilities(model), rel=0.05)
+
+
+def test_a_pointer_is_exported_and_restored_but_does_not_outlive_a_fine_tuning(base, tmp_path):
+    def weights(scorer):
+        (scored,) = scorer.Score(ScoreRequest(texts=TEXTS.texts[:1], point=True)).scores
+        return list(scored.pointers[0].weights)
+
+    model = Checkpoint.from_base(base, None, ["normal", "metastatic"])
+    guessed = weights(model)
+    model.network.pointer = Pointer(model.network.encoder.width, 2)
+    export_marrow(model, tmp_path)
+    bundle = seal(tmp_path, "int8")
+    restored = restore_marrow(bundle)
+    assert weights(model) != pytest.approx(guessed, abs=0.05)
+    assert weights(AspirateModel(bundle)) == pytest.approx(weights(model), abs=0.05)
+    assert weights(restored) == pytest.approx(weights(model), abs=0.05)
+    fine_tune(restored, tiny_cases(20), Tuning(epochs=1, generated_share=0))
+    assert restored.network.pointer is None
 
 
 def test_one_command_teaches_a_bundle_a_new_label(base, cases, tmp_path):

@@ -71,6 +71,21 @@ def test_another_abnormality_has_its_phrase(label, finding):
     assert (found.name, found.evidence.text) == ("other abnormality", finding)
 
 
+def test_a_phrase_that_the_model_is_sure_of_needs_no_knockout(model):
+    class Sure(Recording):
+        def Score(self, request):
+            response = super().Score(request)
+            for text, score in zip(request.texts, response.scores, strict=True):
+                for pointer in score.pointers:
+                    pointer.weights[:] = [20 * text.startswith("foamy", start) for start in score.token_starts]
+            return response
+
+    sure, text = Sure(model), synopsis("OTHER: Histiocytes with foamy cytoplasm.")
+    (response,) = SynopsisLabeler(sure).label([LabelSynopsisRequest(text=text, order_count=1)])
+    assert response.labels[0].evidence.text == "OTHER: Histiocytes with foamy cytoplasm"
+    assert len(set(sure.texts)) == 1
+
+
 def test_counts_point_into_the_callers_text(label):
     text = "🩸 İ Signed by Dr. Example\n" + synopsis("BLASTS: 02", "M:E ratio: 1:2")
     counts = label(text).counts

@@ -27,6 +27,12 @@ def test_fields_are_found_in_any_layout(separator, case):
     assert Synopsis(separator.join(f"{case(name)}: {text}" for name, text in FIELDS)).pairs() == PAIRS
 
 
+@pytest.mark.parametrize("heading", ["500-cell differential count", "g : e ratio", "perls' stain"])
+def test_a_heading_is_found_after_a_number_or_a_long_stretch_with_no_stop(heading):
+    for description in ("grade 2", "present and plentiful " * 9 + "throughout"):
+        assert Synopsis(f"Iron: {description} {heading}: done").pairs() == [("iron", description), (heading, "done")]
+
+
 def test_heading_glued_to_the_word_before():
     assert Synopsis("PARTICLES:presentCELLULARITY:high").pairs() == [("particles", "present"), ("cellularity", "high")]
 

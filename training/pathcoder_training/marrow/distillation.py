@@ -67,7 +67,7 @@ def distil(
 def _lesson(logits: Tensor, targets: Tensor, counted: Tensor) -> tuple[Tensor, Tensor]:
     """The teacher's logits, the same for each order of a case, and 0 for each that the case's labels contradict."""
     ordered = _ORDERS * len(targets)
-    pooled = logits[:ordered].unflatten(0, (_ORDERS, -1)).mean(dim=0)
+    pooled = logits[:ordered].reshape(_ORDERS, *targets.shape).mean(dim=0)
     trusted = torch.ones_like(logits)
     trusted[:ordered] -= (counted * ((pooled > 0) != (targets > 0))).repeat(_ORDERS, 1)
     return torch.cat([pooled.repeat(_ORDERS, 1), logits[ordered:]]), trusted
@@ -83,7 +83,7 @@ class _VariedBatches(Batches):
         orders = [self._tokens(each, random) for _ in range(_ORDERS) for each in synopses]
         own = orders[: len(drawn)]
         others = [self._other_text(random) for _ in own] if self._mixture.other_texts else []
-        sequences = [
+        sequences: list[Sequence[int] | Array] = [
             *(self._noisy(each, noise) for each in orders),
             *(self._with_gaps(each, noise) for each in own),
             *(self._spliced(each, random.choice((*own, *others)), random) for each in own),

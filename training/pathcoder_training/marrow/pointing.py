@@ -57,7 +57,7 @@ def _logits_of(network: Network, ids: Tensor, mask: Tensor, kept: Tensor) -> Ten
     """Of each row's tokens at the places `kept`, which may run past its end."""
     present = (kept < mask.sum(dim=1, keepdim=True)).long()
     ids = ids.gather(1, kept * present)
-    parts = zip(ids.split(_ROWS), present.split(_ROWS), strict=True)
+    parts = zip(torch.split(ids, _ROWS), torch.split(present, _ROWS), strict=True)
     return torch.cat([network(*part)[0].float() for part in parts])
 
 
@@ -69,7 +69,7 @@ class _WordBatches(Batches):
         sequences, bounds = zip(*(self._with_words(random) for _ in range(self._batch_size)), strict=True)
         input_ids, attention_mask = (each[:, : self._settings.window] for each in padded(sequences, LENGTH_MULTIPLE))
         flat, _ = padded(bounds)
-        return {"input_ids": input_ids, "attention_mask": attention_mask, "bounds": flat.unflatten(1, (-1, 2))}
+        return {"input_ids": input_ids, "attention_mask": attention_mask, "bounds": flat.reshape(len(flat), -1, 2)}
 
     def _with_words(self, random: Random) -> tuple[list[int], np.typing.NDArray[np.int64]]:
         while True:

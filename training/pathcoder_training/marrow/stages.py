@@ -1,6 +1,7 @@
 """The commands that make a checkpoint quicker to serve. They need none of the exporter's libraries."""
 
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -26,13 +27,7 @@ def schedule_options(steps: int, batch_size: int, learning_rate: float) -> Calla
         click.option("--learning-rate", type=POSITIVE, default=learning_rate, show_default=True),
         click.option("--workers", type=click.IntRange(min=0), default=0, help="Processes that make batches."),
     )
-
-    def decorate(command: Any) -> Any:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 @click.command("marrow-distil")
