@@ -73,7 +73,7 @@ class GatewayService:
 
     def _stream(
         self, runner: TaskRunner[Request, Response], receive: Callable[[], bytes | None], call: Call
-    ) -> Iterator[list[Response]]:
+    ) -> Iterator[Response]:
         return Stream(runner, self.admission, call, self._settings.stream_window).responses(receive)
 
     def _update_health(self) -> None:

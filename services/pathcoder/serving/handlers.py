@@ -1,16 +1,14 @@
 """Puts a service's calls on gRPC."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import grpc
 from google.protobuf.message import Message
 
 from pathcoder.errors import InputError, PathcoderError
-from pathcoder.serving import packs
 from pathcoder.serving.call import BULK, REQUEST_ID, Call
 from pathcoder.serving.guard import Guard
 
@@ -39,21 +37,16 @@ def unary_handler(
 
 
 def stream_handler(
-    guard: Guard, method: str, answer: Callable[[Callable[[], bytes | None], Call], Iterator[Sequence[Message]]]
+    guard: Guard, method: str, answer: Callable[[Callable[[], bytes | None], Call], Iterator[Message]]
 ) -> "Handler[Any, Any]":
     guard.declare(method)
 
     def handle(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
         with _call_of(context, BULK) as call, guard.serving(method, call, timed=False):
-            if takes_packs := packs.HEADER in context.invocation_metadata():
-                context.send_initial_metadata((packs.HEADER,))
-                requests = chain.from_iterable(map(packs.unpacked, requests))
-            for batch in answer(partial(_next_message, requests, call), call):
-                messages = (each.SerializeToString() for each in batch)
-                for message in packs.packed(messages) if takes_packs else messages:
-                    # This blocks while the caller does not read.
-                    with call.awaiting_caller(context.cancel):
-                        yield message
+            for response in answer(partial(_next_message, requests, call), call):
+                # This blocks while the caller does not read.
+                with call.awaiting_caller(context.cancel):
+                    yield response.SerializeToString()
 
     return grpc.stream_stream_rpc_method_handler(handle)
 

@@ -2,17 +2,13 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import suppress
-from itertools import chain, islice
 from queue import SimpleQueue
 from typing import Any, Generic
 
 import grpc
 
 from pathcoder.errors import UnavailableError
-from pathcoder.serving import packs
 from pathcoder.serving.channels import Dialer, from_rpc
 from pathcoder.serving.tasks import GATEWAY_SERVICE, Request, Response, Task
 
@@ -51,11 +47,10 @@ class RemoteEngine:
         self._channel.close()
 
     def start_stream(self, task: Task[Request, Response], outbox: SimpleQueue[Request | None]) -> Any:
-        """It gives the responses as bytes, which may be packs."""
-        started: Future[Any] = Future()
-        method: Any = self._channel.stream_stream(f"/{GATEWAY_SERVICE}/{task.stream}")
-        started.set_result(method(_messages(outbox, started), metadata=(*self._metadata, packs.HEADER)))
-        return started.result()
+        method = self._channel.stream_stream(
+            f"/{GATEWAY_SERVICE}/{task.stream}", task.request_type.SerializeToString, task.response_type.FromString
+        )
+        return method(iter(outbox.get, None), metadata=self._metadata)
 
     def pause_or_raise(self, error: grpc.RpcError, failing_since: float | None) -> float:
         """Wait before another try, if one is worth making. Returns when the failures began."""
@@ -73,16 +68,6 @@ class RemoteEngine:
         return failing_since
 
 
-def _messages(outbox: SimpleQueue[Request | None], started: Future[Any]) -> Iterator[bytes]:
-    """The first request goes alone, since an older gateway sends its headers only with its first response."""
-    requests = (each.SerializeToString() for each in iter(outbox.get, None))
-    yield from islice(requests, 1)
-    if packs.HEADER not in (started.result().initial_metadata() or ()):
-        yield from requests
-    for first in requests:
-        yield from packs.packed(chain([first], islice(requests, outbox.qsize())))
-
-
 class _RemoteStream(Generic[Request, Response]):
     """A stream answers in order, so after a break it is enough to send again what has no answer yet."""
 
@@ -92,7 +77,6 @@ class _RemoteStream(Generic[Request, Response]):
         self._engine = engine
         self._task: Task[Request, Response] = task
         self._unanswered: deque[Request] = deque()
-        self._received: deque[bytes] = deque()
         self._start()
 
     def send(self, request: Request) -> None:
@@ -101,18 +85,17 @@ class _RemoteStream(Generic[Request, Response]):
 
     def receive(self) -> Response:
         failing_since = None
-        while not self._received:
+        while True:
             try:
-                self._received.extend(packs.unpacked(next(self._stream)))
+                response: Response = next(self._stream)
             except grpc.RpcError as error:
                 self.close()
                 failing_since = self._engine.pause_or_raise(error, failing_since)
                 self._start()
-        self._engine.has_answered = True
-        self._unanswered.popleft()
-        response = self._task.response_type()
-        response.MergeFromString(self._received.popleft())
-        return response
+            else:
+                self._engine.has_answered = True
+                self._unanswered.popleft()
+                return response
 
     def close(self) -> None:
         self._outbox.put(None)

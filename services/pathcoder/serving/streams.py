@@ -41,15 +41,15 @@ class Stream(Generic[Request, Response]):
         self._reading: Future[None] = Future()
         self._awaits_message = self._closed = False
 
-    def responses(self, receive: Callable[[], bytes | None]) -> Iterator[list[Response]]:
-        """A batch at a time. `receive` waits for the next message, and gives None after the last."""
+    def responses(self, receive: Callable[[], bytes | None]) -> Iterator[Response]:
+        """`receive` waits for the next message, and gives None after the last."""
         threading.Thread(target=self._read, args=(receive,), daemon=True).start()
         pool = ThreadPoolExecutor(self._depth, "stream")
         try:
             with self._call.on_end(self._wake):
                 while self._await_batch(pool):
                     batch, size = self._running.popleft()
-                    yield batch.result()
+                    yield from batch.result()
                     self._admission.adjust(self._call, -size)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
