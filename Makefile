@@ -38,19 +38,17 @@ protos: $(DEVELOPMENT) ## Regenerate the Python messages from protos/
 
 models: $(DEVELOPMENT) ## Train, export and calibrate the built-in report models on DATA=FOLDER
 	@test -n "$(DATA)" || { echo "Name the data folder: make models DATA=FOLDER" >&2; exit 2; }
-	$(BIN)/pathcoder train reports --data "$(DATA)" --config training/recipe.toml --output runs/reports
+	mkdir -p runs/start && git archive $(START):services/pathcoder/models | tar -x -C runs/start
+	$(BIN)/pathcoder train reports --data "$(DATA)" --start runs/start --config training/recipe.toml --output runs/reports
 	$(BIN)/pathcoder export runs/reports --keep-other-parts --output services/pathcoder/models
 	$(BIN)/pathcoder train calibrate training/pages/dev_by_page.jsonl.gz $(wildcard $(DATA)/reports/dev.*) \
 		--accuracy 0.97 --output services/pathcoder/models
 
-marrow-model: OTHER_TEXTS = --other-texts $(firstword $(wildcard $(DATA)/reports/train.*))
 marrow-model: $(DEVELOPMENT) ## Train and export the built-in marrow model, with the other reports of DATA=FOLDER
 	@test -n "$(DATA)" || { echo "Name the data folder: make marrow-model DATA=FOLDER" >&2; exit 2; }
 	mkdir -p runs/start && git archive $(START):services/pathcoder/models | tar -x -C runs/start
-	OMP_NUM_THREADS=1 $(BIN)/pathcoder train marrow-default --start runs/start --output runs/marrow-teacher \
-		--steps 4500 --batch-size 16 --learning-rate 6e-5 $(OTHER_TEXTS)
-	$(BIN)/pathcoder train marrow-distil runs/marrow-teacher --output runs/marrow --workers 4 $(OTHER_TEXTS)
-	$(BIN)/pathcoder train marrow-pointer runs/marrow --workers 4
+	OMP_NUM_THREADS=1 $(BIN)/pathcoder train marrow-default --start runs/start --output runs/marrow \
+		--steps 4500 --batch-size 16 --learning-rate 6e-5 --other-texts $(firstword $(wildcard $(DATA)/reports/train.*))
 	$(BIN)/pathcoder export runs/marrow --keep-other-parts --output services/pathcoder/models
 
 install-gpu: $(DEVELOPMENT) ## Swap onnxruntime for its CUDA build, and make the fp16 bundle

@@ -50,8 +50,8 @@ def export_reports(
     folder, network = bundle_folder / PART, checkpoint.network.cpu().eval()
     reports, descriptions = _sample_ids(checkpoint)
     differences = {
-        name: export_encoder(encoder, descriptions if name == "coder" else reports, folder / f"{name}.onnx", precision)
-        for name, encoder in network.encoders.items()
+        name: export_encoder(encoder, sequences, folder / f"{name}.onnx", precision)
+        for name, encoder, sequences in (("encoder", network.encoder, reports), ("coder", network.coder, descriptions))
     }
     samples = [_head_inputs(checkpoint, *pair) for pair in zip(reports, descriptions, strict=True)]
     for name, axes in _AXES.items():

@@ -26,7 +26,6 @@ from pathcoder_training.pretraining import save_pretrained
 from pathcoder_training.reports.draws import Draws
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.network import Checkpoint
-from pathcoder_training.settings import Shape
 from pathcoder_training.terminology.labels import Labels
 from scripts.processes import Service
 
@@ -40,7 +39,6 @@ pretraining = { steps = 3, batch_size = 2 }
 picker = { steps = 5, batch_size = 4 }
 reading = { steps = 12, batch_size = 4 }
 narrowed_width = 48
-quick = { layers = 1, heads = 1, neurons = 16 }
 recovery = { steps = 4, batch_size = 4 }
 """
 
@@ -128,8 +126,7 @@ def test_a_new_model_is_served_and_passes_nothing_before_it_is_calibrated(work):
 def test_a_bundle_gives_its_checkpoint_back(work):
     trained, restored = Checkpoint.load(work / "run"), restore_reports(Bundle(work / "bundle"))
     assert restored.history == trained.history
-    assert restored.network.encoder.shape == Shape(1, 2, 48)
-    assert restored.network.quick_encoder.shape == Shape(1, 1, 16)
+    assert restored.network.encoder.shape.neurons == 48
     for (name, one), other in zip(trained.network.named_parameters(), restored.network.parameters(), strict=True):
         assert (one - other).norm() <= 0.02 * one.norm(), name
 

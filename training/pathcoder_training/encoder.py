@@ -1,7 +1,6 @@
 """BERT-family encoders, and the weights of the models built on them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,7 +10,6 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.attention.varlen import varlen_attn
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel, logging
 
 from pathcoder.errors import InputError
@@ -119,28 +117,26 @@ class Encoder(nn.Module):
         return hidden
 
     def unpadded(self, input_ids: Tensor, attention_mask: Tensor, line_starts: Tensor | None = None) -> Tensor:
-        """The same, but a BERT takes its rows end to end, since it would pay for every padding token."""
-        device = input_ids.device
-        is_rounded = torch.is_autocast_enabled(device.type)
-        # A GPU's kernel for rows of many lengths has no float32.
-        if self.transformer.config.model_type != "bert" or (input_ids.is_cuda and not is_rounded):
-            return self.forward(input_ids, attention_mask, line_starts) * attention_mask[..., None]
-        lengths, present = attention_mask.sum(dim=1).tolist(), attention_mask.nonzero(as_tuple=True)
+        """The same, but on a CPU a BERT takes its rows end to end, since it would pay for every padding token."""
+        if input_ids.is_cuda or self.transformer.config.model_type != "bert":
+            return self.forward(input_ids, attention_mask, line_starts)
+        present = attention_mask > 0
+        lengths, places = present.sum(dim=1).tolist(), present.nonzero()[None, :, 1]
         words = self._words(input_ids[present], None if line_starts is None else line_starts[present])
-        embeddings, places = self.transformer.get_submodule("embeddings"), present[1][None]
+        embeddings = self.transformer.get_submodule("embeddings")
         hidden = embeddings(inputs_embeds=words[None], position_ids=places, token_type_ids=torch.zeros_like(places))[0]
         spare = -len(hidden) % _PACKED_MULTIPLE
         hidden, lengths = functional.pad(hidden, (0, 0, 0, spare)), [*lengths, spare] if spare else lengths
-        attend = _packed_attention(lengths, device)
         for layer in self.layers:
             own = layer.attention.self
-            rounded = hidden.to(torch.get_autocast_dtype(device.type)) if is_rounded else hidden
-            heads = (
-                each(rounded).unflatten(1, (own.num_attention_heads, -1)) for each in (own.query, own.key, own.value)
+            rounded = hidden.to(torch.get_autocast_dtype("cpu")) if torch.is_autocast_enabled("cpu") else hidden
+            projected = (
+                each(rounded).unflatten(1, (own.num_attention_heads, -1)).split(lengths)
+                for each in (own.query, own.key, own.value)
             )
-            hidden = layer.feed_forward_chunk(layer.attention.output(attend(*heads).flatten(1), hidden))
-        rows = torch.zeros(*input_ids.shape, self.width, device=device)
-        return rows.index_put(present, hidden[: len(words)].float())
+            attended = [_attended(*row) for row in zip(*projected, strict=True)]
+            hidden = layer.feed_forward_chunk(layer.attention.output(torch.cat(attended).flatten(1), hidden))
+        return torch.zeros(*input_ids.shape, self.width).index_put((present,), hidden[: len(words)].float())
 
     def _words(self, input_ids: Tensor, line_starts: Tensor | None) -> Tensor:
         words: Tensor = self.transformer.get_input_embeddings()(input_ids)
@@ -152,16 +148,6 @@ class Encoder(nn.Module):
 def keep_outputs(layer: nn.Linear, kept: Tensor) -> None:
     layer.weight, layer.bias = nn.Parameter(layer.weight[kept]), nn.Parameter(layer.bias[kept])
     layer.out_features = len(kept)
-
-
-def _packed_attention(lengths: list[int], device: torch.device) -> Callable[..., Tensor]:
-    """Attention within each of the sequences that lie end to end in its queries, keys and values."""
-    if device.type == "cuda":
-        ends, longest = torch.tensor([0, *accumulate(lengths)], dtype=torch.int32, device=device), max(lengths)
-        return lambda query, key, value: cast(Tensor, varlen_attn(query, key, value, ends, ends, longest, longest))
-    return lambda *packed: torch.cat(
-        [_attended(*row) for row in zip(*(each.split(lengths) for each in packed), strict=True)]
-    )
 
 
 def _attended(*projections: Tensor) -> Tensor:

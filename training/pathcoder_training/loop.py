@@ -30,17 +30,17 @@ def fit(
     schedule: Schedule,
     state_file: Path,
     at_checkpoint: Callable[[int], None] | None = None,
-    hurried: Sequence[nn.Parameter] = (),
+    quick: Sequence[nn.Parameter] = (),
 ) -> int:
     """Minimise the sum of `losses`, resuming from `state_file` if it exists. Returns the number of steps taken.
 
     `make_batch` must depend on the batch's number alone, so that a resumed run sees the same data.
-    The parameters `hurried` learn ten times as fast as the rest.
+    The parameters `quick` learn ten times as fast as the rest.
     """
     device = best_device()
     kernels = _attention_kernels(device)
     model.to(device)
-    optimizer = _optimizer(model, schedule, hurried)
+    optimizer = _optimizer(model, schedule, quick)
     step, seconds = 0, 0.0
     if state_file.exists():
         state = torch.load(state_file, map_location=device, weights_only=True)
@@ -121,11 +121,11 @@ class _Steps(Dataset[Batch]):
         return self._make_batch(step)
 
 
-def _optimizer(model: nn.Module, schedule: Schedule, hurried: Sequence[nn.Parameter]) -> torch.optim.AdamW:
-    in_a_hurry = set(hurried)
+def _optimizer(model: nn.Module, schedule: Schedule, quick: Sequence[nn.Parameter]) -> torch.optim.AdamW:
+    hurried = set(quick)
     kinds = defaultdict(list)
     for each in model.parameters():
-        kinds[schedule.weight_decay * (each.ndim > 1), 10 if each in in_a_hurry else 1].append(each)
+        kinds[schedule.weight_decay * (each.ndim > 1), 10 if each in hurried else 1].append(each)
     groups = [{"params": some, "weight_decay": decay, "speed": speed} for (decay, speed), some in kinds.items()]
     return torch.optim.AdamW(groups, lr=schedule.learning_rate, betas=(0.9, 0.98), fused=True)
 

@@ -38,11 +38,12 @@ def shrunk(encoder: Encoder, sequences: Sequence[Sequence[int] | Tensor], shape:
 
 def _drop_layers(encoder: Encoder, batch: Inputs, count: int) -> None:
     """One at a time, the layer without which the output changes least."""
-    wanted = encoder.unpadded(*batch)
+    present = batch[1] > 0
+    wanted = encoder.unpadded(*batch)[present]
 
     def change(layers: list[nn.Module]) -> float:
         encoder.keep_layers(layers)
-        return float((encoder.unpadded(*batch) - wanted).norm())
+        return float((encoder.unpadded(*batch)[present] - wanted).norm())
 
     while len(layers := encoder.layers) > count:
         encoder.keep_layers(min(([each for each in layers if each is not one] for one in layers), key=change))

@@ -1,7 +1,7 @@
 """Lets an encoder train as it will be served, in int8. A pruned one has few neurons to average the rounding out."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -16,22 +16,16 @@ def rounded_to_int8(encoder: Encoder) -> Iterator[None]:
     products = [each for each in encoder.modules() if isinstance(each, nn.Linear)]
     for each in products:
         parametrize.register_parametrization(each, "weight", _RoundedRows())
+    # Only these inputs have outliers that make the steps coarse.
+    feed_forward = (part.dense for layer in encoder.layers for part in (layer.intermediate, layer.output))
+    hooks = [each.register_forward_pre_hook(_round_input) for each in feed_forward]
     try:
-        with rounded_inputs([encoder]):
-            yield
+        yield
     finally:
+        for hook in hooks:
+            hook.remove()
         for each in products:
             parametrize.remove_parametrizations(each, "weight")
-
-
-@contextmanager
-def rounded_inputs(encoders: Iterable[Encoder]) -> Iterator[None]:
-    """Only the feed-forward layers' inputs, whose outliers make the steps coarse."""
-    parts = (part for encoder in encoders for layer in encoder.layers for part in (layer.intermediate, layer.output))
-    with ExitStack() as hooks:
-        for each in parts:
-            hooks.enter_context(each.dense.register_forward_pre_hook(_round_input))
-        yield
 
 
 class _RoundedRows(nn.Module):

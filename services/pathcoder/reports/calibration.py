@@ -19,8 +19,6 @@ class Calibration:
     # The power that the odds of a finding's value are raised to, and what they are then multiplied by.
     finding_odds: Sequence[float] = (1.0, 1.0)
     least_finding_confidence: float = 0.7
-    # How sure the quick encoder must be for its reading to stand. Above 1, the full encoder reads every report.
-    plain_confidence: float = 0.8
     # Above 1, nothing passes without review.
     review_threshold: float = 2.0
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -12,24 +11,20 @@ from pathcoder.bundle import Bundle
 from pathcoder.findings.declaration import DECLARATIONS
 from pathcoder.findings.rows import POINTER, row_name
 from pathcoder.findings.values import Rows, Value, values_in_name
-from pathcoder.graph import Array, Encoder, Graph, LoadEncoder, encode, sigmoid, softmax
+from pathcoder.graph import Array, Graph, LoadEncoder, encode, sigmoid, softmax
 from pathcoder.limits import MAX_EVIDENCE_CHARS
 from pathcoder.phrase import Span
 from pathcoder.reports.calibration import Calibration
 from pathcoder.reports.layout import line_starts, without_furniture, without_replaced_diagnosis
 from pathcoder.reports.mentions import MAX_TUMORS, best_run, group_mentions, named_group, rivals_of, runs
-from pathcoder.reports.passages import LEAST_DIAGNOSIS_TOKENS, Window, question_bags
-from pathcoder.reports.plain import PlainTest
+from pathcoder.reports.passages import Window, question_bags
 from pathcoder.reports.questions import CORE_QUESTIONS, MAX_QUESTION_TOKENS, SIDES
 from pathcoder.reports.tokens import ReportTokenizer, Tokens
-from pathcoder.reports.windows import MASKED, Reading, Report, WindowReader
+from pathcoder.reports.windows import MASKED, Report, TaggedWindow, WindowReader
 from pathcoder.timing import stage
 from pathcoder.v1 import extractor_pb2 as pb
 
 _CORE = len(CORE_QUESTIONS)
-_QUICK_ENCODER = "reports/quick_encoder"
-# A text this short costs little in the full encoder, and most of them are benign, and so would be read twice.
-_SHORT_TOKENS = 64
 
 
 @dataclass
@@ -41,7 +36,6 @@ class _Case:
     # Those of the inquiry's that the reader gives.
     findings: Sequence[str]
     extraction: pb.Extraction
-    is_read: bool = False
 
 
 class ExtractorModel:
@@ -54,9 +48,7 @@ class ExtractorModel:
         self._tokenize = ReportTokenizer(self._tokenizer)
         self._encoder, self._answerer = load_encoder(bundle, "reports/encoder"), Graph.load(bundle, "reports/answerer")
         self.provider = self._encoder.provider
-        self._windows = WindowReader(bundle, frame)
-        has_quick = f"{_QUICK_ENCODER}.onnx" in bundle.checksums
-        self._quick = (load_encoder(bundle, _QUICK_ENCODER), PlainTest(bundle)) if has_quick else None
+        self._windows = WindowReader(bundle, self._encoder, frame)
         self.calibration = Calibration.load(bundle)
         rows = bundle.read_json("reports/network.json").get("finding_rows", ())
         self._rows = {name: place for place, name in enumerate(rows)}
@@ -77,27 +69,17 @@ class ExtractorModel:
             cases = [self._case(each) for each in inquiries]
         with stage("inference"):
             readable = [each for each in cases if len(each.tokens.ids)]
-            scored = [(each, self._report(each)) for each in readable]
-            if self._quick and self.calibration.plain_confidence <= 1:
-                self._read_plain(*self._quick, [pair for pair in scored if _may_be_plain(pair[0])])
-            self._read_fully([pair for pair in scored if not pair[0].is_read])
+            readings = self._windows.read([self._report(each) for each in readable])
+            for case, (tagged, unread) in zip(readable, readings, strict=True):
+                places = _Places(case.text, case.tokens, tagged.window)
+                case.extraction = self._tumors(tagged, places, case.inquiry.questions, case.findings)
+                case.extraction.unread_diagnoses |= unread
         if self._stand_in:
             lacking = [each for each in readable if DECLARATIONS.keys() & each.inquiry.findings]
             others = self._stand_in._extract([pb.Inquiry(text=c.text, findings=c.inquiry.findings) for c in lacking])
             for case, other in zip(lacking, others, strict=True):
                 _borrow_findings(case.extraction, other)
         return [each.extraction for each in cases]
-
-    def _read_plain(self, encoder: Encoder, test: PlainTest, scored: Sequence[tuple[_Case, Report]]) -> None:
-        for (case, _), reading in zip(scored, self._windows.glance(encoder, [each for _, each in scored]), strict=True):
-            extraction, view = self._tumors(case, reading)
-            if test.confidence(extraction) >= self.calibration.plain_confidence:
-                self._finish(case, extraction, view)
-
-    def _read_fully(self, scored: Sequence[tuple[_Case, Report]]) -> None:
-        readings = self._windows.read(self._encoder, [each for _, each in scored], LEAST_DIAGNOSIS_TOKENS)
-        for (case, _), reading in zip(scored, readings, strict=True):
-            self._finish(case, *self._tumors(case, reading))
 
     def _case(self, inquiry: pb.Inquiry) -> _Case:
         text = without_replaced_diagnosis(without_furniture(inquiry.text))
@@ -107,12 +89,11 @@ class ExtractorModel:
 
     def _report(self, case: _Case) -> Report:
         bags = self._bags((*case.inquiry.questions, *(DECLARATIONS[name].questions[0] for name in case.findings)))
-        return self._windows.scored(case.tokens.ids, line_starts(case.text, case.tokens.starts), bags)
+        return Report(case.tokens.ids, line_starts(case.text, case.tokens.starts), bags)
 
-    def _tumors(self, case: _Case, reading: Reading) -> tuple[pb.Extraction, "_View | None"]:
-        """Without their findings. The view to read those from is None where the report names no cancer."""
-        tagged, questions = reading.tagged, case.inquiry.questions
-        places = _Places(case.text, case.tokens, tagged.window)
+    def _tumors(
+        self, tagged: TaggedWindow, places: "_Places", questions: Sequence[str], findings: Sequence[str]
+    ) -> pb.Extraction:
         groups = group_mentions(tagged.mention_logits, tagged.main_logits, tagged.links)
         is_known = tagged.verdict["known_cancer"] > tagged.verdict["benign"] and not tagged.has_tumor
         if is_known:
@@ -120,7 +101,7 @@ class ExtractorModel:
         extraction = pb.Extraction(
             verdict=pb.Verdict(**tagged.verdict),
             procedure=tagged.procedure,
-            unread_diagnoses=reading.unread_diagnoses or any(group.confidence > 0.5 for group in groups[MAX_TUMORS:]),
+            unread_diagnoses=any(group.confidence > 0.5 for group in groups[MAX_TUMORS:]),
         )
         groups = groups[:MAX_TUMORS]
         anchors = np.stack([group.anchor(tagged.main_logits) for group in groups])
@@ -148,23 +129,18 @@ class ExtractorModel:
                 answers=map(places.answer, logits[_CORE:], sigmoid(taught[_CORE:])),
                 context=context.astype("<f4").tobytes(),
             )
-        count = 1 + sum(group.confidence > 0.5 for group in groups[1:])
-        inputs |= {name: inputs[name][:, :count] for name in ("anchors", "rivals")}
-        return extraction, _View(places, inputs) if is_known or tagged.has_tumor else None
-
-    def _finish(self, case: _Case, extraction: pb.Extraction, view: "_View | None") -> None:
-        case.extraction, case.is_read = extraction, True
-        if not (self._reader and view and (case.findings or case.inquiry.questions)):
-            return
-        places = view.places
-        (row_logits,), topic_logits = _run(self._reader, view.inputs)
-        topics = [self._topic(each) for each in topic_logits[_CORE:]]
-        for tumor, logits in zip(extraction.tumors, places.masked(row_logits), strict=False):
-            rows = Rows(logits, self._rows, places.text, places.word_around)
-            values = rows.values([*case.findings, *filter(None, topics)])
-            for name, each in values_in_name(places.text, tumor.histology.start, tumor.confidence).items():
-                values[name] = max(values.get(name, each), each, key=lambda value: value.chance)
-            self._fill(tumor, values, case.findings, topics)
+        if self._reader and (findings or questions) and (is_known or tagged.has_tumor):
+            count = 1 + sum(group.confidence > 0.5 for group in groups[1:])
+            inputs |= {name: inputs[name][:, :count] for name in ("anchors", "rivals")}
+            (row_logits,), topic_logits = _run(self._reader, inputs)
+            topics = [self._topic(each) for each in topic_logits[_CORE:]]
+            for tumor, logits in zip(extraction.tumors, places.masked(row_logits), strict=False):
+                rows = Rows(logits, self._rows, places.text, places.word_around)
+                values = rows.values([*findings, *filter(None, topics)])
+                for name, each in values_in_name(places.text, tumor.histology.start, tumor.confidence).items():
+                    values[name] = max(values.get(name, each), each, key=lambda value: value.chance)
+                self._fill(tumor, values, findings, topics)
+        return extraction
 
     def _fill(
         self, tumor: pb.ExtractedTumor, values: dict[str, Value], findings: Sequence[str], topics: Sequence[str]
@@ -196,11 +172,6 @@ class ExtractorModel:
     def _question_bags(self, questions: tuple[str, ...]) -> Array:
         # The picker takes no fewer than one.
         return question_bags([self._question_ids(each) for each in (CORE_QUESTIONS["site"], *questions)])
-
-
-def _may_be_plain(case: _Case) -> bool:
-    """Nothing says how sure the answer to a question is to be, so a question gets the full encoder."""
-    return len(case.tokens.ids) > _SHORT_TOKENS and not case.inquiry.questions
 
 
 def _run(graph: Graph, inputs: dict[str, Array]) -> list[Array]:
@@ -249,10 +220,3 @@ class _Places:
 
     def answer(self, logits: Array, taught: float) -> pb.Answer:
         return pb.Answer(spans=[self.span(logits, run, taught) for run in runs(logits)] if taught > 0.5 else [])
-
-
-class _View(NamedTuple):
-    """A window as the finding reader takes it."""
-
-    places: _Places
-    inputs: dict[str, Array]

@@ -50,15 +50,8 @@ class TaggedWindow:
 class Report(NamedTuple):
     ids: Array
     line_starts: Array
-    # How much each token matters to the diagnosis, and to the questions.
-    diagnosis_scores: Array
-    answer_scores: Array
-
-    def passages(self, least: int) -> Array:
-        return first_passages(self.diagnosis_scores, self.answer_scores, least)
-
-    def has_unread(self, read: Array, logit: float) -> bool:
-        return bool((self.diagnosis_scores[~read] > logit).any())
+    # The tokens of the questions whose answers should be read too. The first row is not looked for.
+    bags: Array
 
 
 class Reading(NamedTuple):
@@ -68,13 +61,52 @@ class Reading(NamedTuple):
 
 
 class WindowReader:
-    def __init__(self, bundle: Bundle, frame: Sequence[int]) -> None:
+    def __init__(self, bundle: Bundle, encoder: Encoder, frame: Sequence[int]) -> None:
         """`frame` has the ids of the opener and the separator."""
         self._picker, self._tagger = Graph.load(bundle, "reports/picker"), Graph.load(bundle, "reports/tagger")
-        self._frame = frame
+        self._encoder, self._frame = encoder, frame
 
-    def scored(self, ids: Array, line_starts: Array, bags: Array) -> Report:
-        """`bags` has the tokens of the questions whose answers should be read too. Its first row is not looked for."""
+    def read(self, reports: Sequence[Report]) -> list[Reading]:
+        """In rounds: the encoder reads every report's first window, then the second of those that want one."""
+        scores = [self._scores(each.ids, each.bags) for each in reports]
+        plans = [self._plan(report, *each) for report, each in zip(reports, scores, strict=True)]
+        wanted, readings = dict(enumerate(map(next, plans))), {}
+        while wanted:
+            encoded = self._encoder.encode([TokenSequence(each.ids, each.line_starts) for each in wanted.values()])
+            for place, hidden in zip(list(wanted), encoded, strict=True):
+                try:
+                    wanted[place] = plans[place].send(self._tagged(wanted.pop(place), hidden))
+                except StopIteration as done:
+                    readings[place] = done.value
+        return [readings[place] for place in range(len(reports))]
+
+    def _plan(
+        self, report: Report, diagnosis_scores: Array, answers: Array
+    ) -> Generator[Window, TaggedWindow, Reading]:
+        """Yields each window that it wants read, and is sent what was made of it."""
+
+        def window(chosen: Array) -> Window:
+            return Window.of(report.ids, report.line_starts, chosen, *self._frame)
+
+        read = first_passages(diagnosis_scores, answers, LEAST_DIAGNOSIS_TOKENS)
+        first = yield window(read)
+        if first.verdict["tumor"] < _PLAIN_TUMOR:
+            wider = first_passages(diagnosis_scores, answers, MOST_DIAGNOSIS_TOKENS)
+            if (wider & ~read).any():
+                read, first = wider, (yield window(wider))
+        if first.has_tumor:
+            return Reading(first, bool((diagnosis_scores[~read] > _LOOKS_LIKE_DIAGNOSIS).any()))
+        for _ in range(_MAX_WINDOWS - 1):
+            if not (diagnosis_scores[~read] > _MIGHT_BE_DIAGNOSIS).any():
+                break
+            chosen = diagnosis_passages(diagnosis_scores, ~read, MOST_DIAGNOSIS_TOKENS)
+            if (later := (yield window(chosen))).has_tumor:
+                return Reading(later, True)
+            read |= chosen
+        return Reading(first, bool((diagnosis_scores[~read] > _MIGHT_BE_DIAGNOSIS).any()))
+
+    def _scores(self, ids: Array, bags: Array) -> tuple[Array, Array]:
+        """How much each token matters to the diagnosis, and to the questions."""
         diagnosis_scores, answers = [], []
         for start in range(0, len(ids), _PIECE_TOKENS):
             before = min(start, _OVERLAP)
@@ -82,55 +114,7 @@ class WindowReader:
             scores = self._picker(ids=piece, question_bags=bags)[0][0, :, before : before + _PIECE_TOKENS]
             diagnosis_scores.append(scores[0].copy())
             answers.append(answer_scores(scores[2:]))
-        return Report(ids, line_starts, np.concatenate(diagnosis_scores), np.concatenate(answers))
-
-    def glance(self, encoder: Encoder, reports: Sequence[Report]) -> list[Reading]:
-        """One short window of each."""
-        chosen = [each.passages(LEAST_DIAGNOSIS_TOKENS) for each in reports]
-        tagged = self._read(encoder, list(map(self._window, reports, chosen)))
-        return [
-            Reading(window, report.has_unread(read, _LOOKS_LIKE_DIAGNOSIS))
-            for report, read, window in zip(reports, chosen, tagged, strict=True)
-        ]
-
-    def read(self, encoder: Encoder, reports: Sequence[Report], least: int) -> list[Reading]:
-        """In rounds: every report's first window, of `least` tokens or more, then the second of those that want one."""
-        plans = [self._plan(each, least) for each in reports]
-        wanted, readings = dict(enumerate(map(next, plans))), {}
-        while wanted:
-            for place, tagged in zip(list(wanted), self._read(encoder, list(wanted.values())), strict=True):
-                try:
-                    wanted[place] = plans[place].send(tagged)
-                except StopIteration as done:
-                    readings[place] = done.value
-                    del wanted[place]
-        return [readings[place] for place in range(len(reports))]
-
-    def _plan(self, report: Report, least: int) -> Generator[Window, TaggedWindow, Reading]:
-        """Yields each window that it wants read, and is sent what was made of it."""
-        read = report.passages(least)
-        first = yield self._window(report, read)
-        if first.verdict["tumor"] < _PLAIN_TUMOR:
-            wider = report.passages(MOST_DIAGNOSIS_TOKENS)
-            if (wider & ~read).any():
-                read, first = wider, (yield self._window(report, wider))
-        if first.has_tumor:
-            return Reading(first, report.has_unread(read, _LOOKS_LIKE_DIAGNOSIS))
-        for _ in range(_MAX_WINDOWS - 1):
-            if not report.has_unread(read, _MIGHT_BE_DIAGNOSIS):
-                break
-            chosen = diagnosis_passages(report.diagnosis_scores, ~read, MOST_DIAGNOSIS_TOKENS)
-            if (later := (yield self._window(report, chosen))).has_tumor:
-                return Reading(later, True)
-            read |= chosen
-        return Reading(first, report.has_unread(read, _MIGHT_BE_DIAGNOSIS))
-
-    def _window(self, report: Report, chosen: Array) -> Window:
-        return Window.of(report.ids, report.line_starts, chosen, *self._frame)
-
-    def _read(self, encoder: Encoder, windows: Sequence[Window]) -> list[TaggedWindow]:
-        encoded = encoder.encode([TokenSequence(each.ids, each.line_starts) for each in windows]) if windows else []
-        return list(map(self._tagged, windows, encoded))
+        return np.concatenate(diagnosis_scores), np.concatenate(answers)
 
     def _tagged(self, window: Window, hidden: Array) -> TaggedWindow:
         # Bundles before format 4 lack the procedure and the last verdict.

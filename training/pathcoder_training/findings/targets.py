@@ -108,7 +108,7 @@ def finding_losses(logits: Tensor, readable: Tensor, batch: Batch) -> dict[str, 
     """
     tumors, rows = batch["finding_rows"][:, 0], batch["finding_rows"][:, 1:]
     own, readable, evidence = logits[tumors[:, None], rows].float(), readable[tumors], batch["finding_evidence"]
-    pointer = _pointer(own[:, 1], readable)
+    pointer = functional.pad(own[:, 1].masked_fill(~readable, MASKED), (1, 0)).log_softmax(dim=1)
     # A finding without choices has one, which is always made.
     chosen = own[:, 3:].masked_fill((rows[:, 3:] < 0)[..., None], MASKED)
     chosen = torch.where((rows[:, 3] < 0)[:, None, None], 0, chosen.log_softmax(dim=1))
@@ -129,15 +129,3 @@ def finding_losses(logits: Tensor, readable: Tensor, batch: Batch) -> dict[str, 
         "summands": 0.5 * tags(own[:, 2], summands > 0, readable & (summands >= 0)),
     }
     return {name: each / max(len(logits), 1) for name, each in sums.items()}
-
-
-def pointer_imitation(logits: Tensor, taught: Tensor, readable: Tensor, batch: Batch) -> Tensor:
-    """A teacher's pointers also show a value's other mentions, and how sure it is."""
-    tumors, rows = batch["finding_rows"][:, 0], batch["finding_rows"][:, 2]
-    ours, theirs = (_pointer(each[tumors, rows].float(), readable[tumors]) for each in (logits, taught))
-    return 0.5 * functional.kl_div(ours, theirs, reduction="sum", log_target=True) / max(len(logits), 1)
-
-
-def _pointer(logits: Tensor, readable: Tensor) -> Tensor:
-    """The log chances of "not stated", and then of each token."""
-    return functional.pad(logits.masked_fill(~readable, MASKED), (1, 0)).log_softmax(dim=1)

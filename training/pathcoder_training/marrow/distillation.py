@@ -1,6 +1,7 @@
 """Teaches a pruned copy of a model the labels, and the logits and token vectors of the whole one."""
 
 import copy
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
@@ -22,7 +23,7 @@ from pathcoder_training.settings import Schedule, Shape
 
 # A batch is blocks of one row a case. The first blocks are orders of its fields, and keep its labels.
 _ORDERS = 3
-_PRUNING_BATCHES = 2
+_PRUNING_CASES = 80
 _VECTOR_WEIGHT = 3
 _OTHER_TEXT_CHARACTERS = (100, 900)
 
@@ -33,7 +34,8 @@ def distil(
     torch.manual_seed(seed)
     whole = teacher.network.to(best_device()).eval()
     batches = _VariedBatches(teacher, mixture, schedule.batch_size, seed)
-    network = Network(shrunk(whole.encoder, batches.sequences(_PRUNING_BATCHES), shape), len(teacher.settings.labels))
+    samples = batches.sequences(math.ceil(_PRUNING_CASES / schedule.batch_size))
+    network = Network(shrunk(whole.encoder, samples, shape), len(teacher.settings.labels))
     network.head = copy.deepcopy(whole.head)
     network.stop_dropout()
     # A word that training never shows then still means what it meant to the teacher.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pathcoder.errors import InputError
-from pathcoder_training.settings import Schedule, Shape
+from pathcoder_training.settings import Schedule
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,8 @@ class Config:
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
     reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))
-    # The neurons that each layer then keeps, and the extractor's attention heads. 0 keeps all.
+    # The neurons that each layer then keeps (0 for no narrowing), and the training after that.
     narrowed_width: int = 768
-    narrowed_heads: int = 0
-    # The small encoder that reads plain reports. Without layers there is none.
-    quick: Shape = field(default_factory=Shape)
-    # The training after that, with the network as it was for a teacher.
     recovery: Schedule = field(default_factory=lambda: Schedule(5000, 20, 1.5e-4, weight_decay=0.05))
 
     @classmethod
@@ -56,7 +52,7 @@ class Config:
         return replace(self, reading=replace(self.reading, steps=min(self.reading.steps, most)))
 
     def overridden(self, path: Path | None) -> "Config":
-        """With the settings of a TOML file, whose tables are the schedules and the shape."""
+        """With the settings of a TOML file, whose tables are the schedules."""
         if path is None:
             return self
         try:

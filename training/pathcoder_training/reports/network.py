@@ -177,14 +177,7 @@ class Classifier(nn.Module):
 
 
 class ReportNetwork(nn.Module):
-    def __init__(
-        self,
-        encoder: Encoder,
-        coder: Encoder,
-        labels: Labels,
-        rows: Sequence[str] = (),
-        quick_encoder: Encoder | None = None,
-    ) -> None:
+    def __init__(self, encoder: Encoder, coder: Encoder, labels: Labels, rows: Sequence[str] = ()) -> None:
         super().__init__()
         encoder.see_lines()
         self.picker = Picker(encoder.transformer.config.vocab_size)
@@ -192,12 +185,6 @@ class ReportNetwork(nn.Module):
         self.coder, self.classifier = coder, Classifier(encoder.width, labels)
         # Bundles before format 4 have none.
         self.reader = FindingReader(encoder.width, rows) if rows else None
-        # A small stand-in for `encoder`. The same heads read the vectors of both.
-        self.quick_encoder = quick_encoder
-
-    @property
-    def encoders(self) -> dict[str, Encoder]:
-        return {name: each for name, each in self.named_children() if isinstance(each, Encoder)}
 
     def add_declared_findings(self) -> None:
         """Gives the reader rows for each finding and value that is declared now, and keeps those that it has."""
@@ -223,8 +210,7 @@ class Checkpoint:
             raise InputError(f"{folder} is no checkpoint of the report models: it has no {CONFIG}")
         config, labels = json.loads((folder / CONFIG).read_bytes()), Labels.load(folder)
         encoder, coder = (Encoder.from_description(config[name]) for name in ("encoder", "coder"))
-        quick = Encoder.from_description(config["quick_encoder"]) if "quick_encoder" in config else None
-        network = ReportNetwork(encoder, coder, labels, config.get("finding_rows", ()), quick)
+        network = ReportNetwork(encoder, coder, labels, config.get("finding_rows", ()))
         return cls(network, Tokenizer.from_file(str(folder / TOKENIZER)), labels, config["history"])
 
     @classmethod
@@ -235,7 +221,7 @@ class Checkpoint:
 
     def save_without_weights(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        shapes = {name: each.description() for name, each in self.network.encoders.items()}
+        shapes = {"encoder": self.network.encoder.description(), "coder": self.network.coder.description()}
         rows = self.network.reader.names if self.network.reader else []
         (folder / CONFIG).write_text(json.dumps(shapes | {"finding_rows": rows, "history": self.history}, indent=1))
         self.tokenizer.save(str(folder / TOKENIZER), pretty=False)

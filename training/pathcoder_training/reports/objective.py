@@ -1,6 +1,5 @@
 """What the extractor and the coder are trained to minimise. They learn together, so the context serves the coder."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -9,7 +8,7 @@ from torch.nn import functional
 
 from pathcoder.reports.mentions import LINK_BIAS
 from pathcoder.reports.questions import CORE_QUESTIONS
-from pathcoder_training.findings.targets import finding_losses, pointer_imitation
+from pathcoder_training.findings.targets import finding_losses
 from pathcoder_training.loop import Batch
 from pathcoder_training.reports.batches import UNKNOWN
 from pathcoder_training.reports.network import MASKED, ReportNetwork
@@ -41,33 +40,11 @@ def losses(
 
     Given a `teacher`, every report teaches its outputs and its vectors too, which say far more than labels do.
     """
+    out = _extract(network, batch)
+    contexts, answer_logits = out.contexts, out.answers[batch["asked"][:, 0], batch["asked"][:, 1]].float()
     phrases = _mean(
         network.coder.unpadded(batch["description_ids"], batch["description_mask"]), batch["description_mask"]
     )
-    model, wanted = teacher or original, None
-    imitated = (batch["verdicts"] == UNKNOWN) | (teacher is not None)
-    if model and imitated.any():
-        with torch.no_grad():
-            wanted = next(_extract(model, batch))
-    parts = {}
-    for prefix, out in zip(("", "quick "), _extract(network, batch), strict=False):
-        own, by_context = _label_losses(network, out, phrases, batch)
-        if wanted:
-            own["drift"] = _drift(out, wanted, batch, imitated)
-        if wanted and teacher:
-            own["vectors"] = _vector_imitation(out, wanted, batch)
-            own["codes"] = _code_imitation(by_context, teacher, wanted)
-            if network.reader:
-                own["pointers"] = pointer_imitation(out.rows, wanted.rows, _readable(batch), batch)
-        parts |= {prefix + name: each for name, each in own.items()}
-    return parts
-
-
-def _label_losses(
-    network: ReportNetwork, out: _Outputs, phrases: Tensor, batch: Batch
-) -> tuple[dict[str, Tensor], tuple[Tensor, Tensor]]:
-    """Also gives the logits of the codes by the context alone."""
-    contexts, answer_logits = out.contexts, out.answers[batch["asked"][:, 0], batch["asked"][:, 1]].float()
     count = len(contexts)
     views = [(phrases[:count], contexts), (torch.zeros_like(contexts), contexts), (phrases, torch.zeros_like(phrases))]
     sites, histologies = network.classifier(torch.cat([torch.cat(view, dim=1) for view in views]))
@@ -92,33 +69,38 @@ def _label_losses(
         "procedure": 0.5 * _class_loss(out.procedures, batch["procedures"]),
     }
     if network.reader:
-        parts |= finding_losses(out.rows, _readable(batch), batch)
+        parts |= finding_losses(out.rows, _readable(batch)[batch["tumors"][:, 0]], batch)
         parts["topic"] = 0.3 * _class_loss(functional.pad(out.topics.float(), (0, 1)), batch["topics"])
-    return parts, (sites[count : 2 * count], histologies[count : 2 * count])
+    model = teacher or original
+    imitated = (batch["verdicts"] == UNKNOWN) | (teacher is not None)
+    if model and imitated.any():
+        with torch.no_grad():
+            wanted = _extract(model, batch)
+        parts["drift"] = _drift(out, wanted, batch, imitated)
+        if teacher:
+            given, taught = (each.hidden[batch["mask"][: len(each.hidden)] > 0].float() for each in (out, wanted))
+            parts["vectors"] = 6 * functional.mse_loss(given, taught) / taught.var()
+            parts["codes"] = _code_imitation(
+                (sites[count : 2 * count], histologies[count : 2 * count]), teacher, wanted
+            )
+    return parts
 
 
 @torch.no_grad()
 def context_hits(network: ReportNetwork, batch: Batch) -> tuple[Tensor, Tensor]:
     """For each tumour, whether its site and its histology come out right from the context alone, with no hint."""
-    contexts = next(_extract(network, batch | {"anchors": batch["mask"][batch["tumors"][:, 0]] > 0})).contexts
+    contexts = _extract(network, batch | {"anchors": batch["mask"][batch["tumors"][:, 0]] > 0}).contexts
     sites, histologies = _context_logits(network, contexts)
     site_hits = batch["sites"].gather(1, sites.argmax(dim=1, keepdim=True))
     return site_hits, batch["histologies"].gather(1, histologies.argmax(dim=1, keepdim=True))
 
 
-def _extract(network: ReportNetwork, batch: Batch) -> Iterator[_Outputs]:
-    """With the encoder, and then with the quick one if there is one. Only the first reads the questions."""
+def _extract(network: ReportNetwork, batch: Batch) -> _Outputs:
     # The questions are the last rows.
-    count, inputs = len(batch["verdicts"]), (batch["ids"], batch["mask"], batch["line_starts"])
-    vectors = network.encoder.unpadded(*inputs)
-    questions = _mean(vectors[count:], batch["mask"][count:])
-    yield _heads(network, vectors[:count], questions, batch)
-    if network.quick_encoder:
-        yield _heads(network, network.quick_encoder.unpadded(*(each[:count] for each in inputs)), questions, batch)
-
-
-def _heads(network: ReportNetwork, hidden: Tensor, questions: Tensor, batch: Batch) -> _Outputs:
-    mask = batch["mask"][: len(hidden)]
+    count = len(batch["verdicts"])
+    vectors = network.encoder.unpadded(batch["ids"], batch["mask"], batch["line_starts"])
+    hidden, questions = vectors[:count], _mean(vectors[count:], batch["mask"][count:])
+    mask = batch["mask"][:count]
     mentions, main, links, verdicts, procedures = (each.float() for each in network.tagger(hidden))
     main = main.masked_fill(mask == 0, MASKED)
     procedures = functional.pad(procedures.masked_fill(mask[..., None] == 0, MASKED).logsumexp(dim=1), (1, 0))
@@ -169,12 +151,6 @@ def _drift(now: _Outputs, before: _Outputs, batch: Batch, reports: Tensor) -> Te
     )
 
 
-def _vector_imitation(out: _Outputs, wanted: _Outputs, batch: Batch) -> Tensor:
-    present = batch["mask"][: len(out.hidden)].nonzero(as_tuple=True)
-    given, taught = (each.hidden[present].float() for each in (out, wanted))
-    return 6 * functional.mse_loss(given, taught) / taught.var()
-
-
 def _code_imitation(given: tuple[Tensor, Tensor], teacher: ReportNetwork, wanted: _Outputs) -> Tensor:
     """Softened, so that the order of the unlikely codes counts too. That order decides the close calls."""
     with torch.no_grad():
@@ -190,8 +166,8 @@ def _context_logits(network: ReportNetwork, contexts: Tensor) -> tuple[Tensor, T
 
 
 def _readable(batch: Batch) -> Tensor:
-    """For each tumour, the tokens that are its report's own, and no opener, separator or padding."""
-    ids, mask = (batch[name][batch["tumors"][:, 0]] for name in ("ids", "mask"))
+    """The tokens that are the report's own, and no opener, separator or padding."""
+    ids, mask = batch["ids"], batch["mask"]
     separators = ids.gather(1, mask.sum(dim=1, keepdim=True) - 1)
     return (mask > 0) & (ids != ids[:, :1]) & (ids != separators)
 

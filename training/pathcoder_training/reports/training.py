@@ -12,7 +12,6 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
-from pathcoder.reports.coder import description_text
 from pathcoder.reports.passages import MAX_WINDOW_TOKENS
 from pathcoder_training.loop import Batch, best_device, fit
 from pathcoder_training.pruning import shrunk
@@ -28,14 +27,11 @@ from pathcoder_training.reports.objective import context_hits, losses
 from pathcoder_training.reports.picking import ScoredReport, own_questions, score_reports, train_picker
 from pathcoder_training.reports.wordings import Wordings
 from pathcoder_training.reports.written import cases
-from pathcoder_training.rounding import rounded_inputs
 from pathcoder_training.settings import Schedule, Shape
 from pathcoder_training.terminology.tree import Tree
 
 _NARROWING_REPORTS = 300
 _JOINED_TOKENS = 220
-# For each labelled real report, where a teacher can stand in for labels.
-_UNLABELLED_SHARE = 0.4
 # Reports with several primaries are few.
 _SEVERAL_REPEATS = 5
 # The second primaries that one operation commonly finds, by organ and side.
@@ -79,46 +75,31 @@ class Trainer:
         self._train_reading("reading", self._config.reading, dev)
         self._count_codes()
 
-    def narrow(self, dev: Sequence[Example] = (), unlabelled: Sequence[Example] = ()) -> None:
-        """Makes the encoders quicker to run, and trains them back to their accuracy, on `unlabelled` reports too."""
+    def narrow(self, dev: Sequence[Example] = ()) -> None:
+        """Makes the encoder quicker to run, and trains it back to its accuracy."""
         config, network, tokenizer = self._config, self._checkpoint.network, self._checkpoint.tokenizer
-        shape = network.encoder.shape
-        is_wide = 0 < config.narrowed_width < shape.neurons or 0 < config.narrowed_heads < shape.heads
-        lacks_quick = 0 < config.quick.layers <= shape.layers and not network.quick_encoder
-        if not (is_wide or lacks_quick):
+        if not 0 < config.narrowed_width < network.encoder.shape.neurons:
             return
         rng = random.Random(config.seed)
-        teacher = copy.deepcopy(network.to(best_device())).eval()
-        real = score_reports(teacher.picker, tokenizer, rng.choices(self._real, k=_NARROWING_REPORTS))
-        samples = [each.passages(self._separator, rng).text for each in real]
-        samples += [self._mixer.invented(rng).text for _ in range(3 * _NARROWING_REPORTS)]
-        rng.shuffle(samples)
-        terms = [description_text(*self._batcher.draws.description(rng)[:2]) for _ in range(10 * _NARROWING_REPORTS)]
-        windows, descriptions = (
-            [tokenizer.encode(each).ids[:MAX_WINDOW_TOKENS] for each in texts] for texts in (samples, terms)
-        )
-        if lacks_quick:
-            network.quick_encoder = shrunk(network.encoder, windows, config.quick)
-        network.encoder = shrunk(network.encoder, windows, Shape(0, config.narrowed_heads, config.narrowed_width))
-        network.coder = shrunk(network.coder, descriptions, Shape(neurons=config.narrowed_width))
-        with rounded_inputs(network.encoders.values()):
-            self._train_reading("recovery", config.recovery, dev, teacher, unlabelled)
+        real = score_reports(network.picker.eval(), tokenizer, rng.choices(self._real, k=_NARROWING_REPORTS))
+        samples = [each.passages(self._separator, rng) for each in real]
+        samples += [self._mixer.invented(rng) for _ in range(3 * _NARROWING_REPORTS)]
+        sequences = [tokenizer.encode(each.text).ids[:MAX_WINDOW_TOKENS] for each in samples]
+        teacher = copy.deepcopy(network).eval().to(best_device())
+        network.encoder = shrunk(network.encoder, sequences, Shape(neurons=config.narrowed_width))
+        # The coder was not narrowed, so it has nothing to recover.
+        network.coder.requires_grad_(False)
+        self._train_reading("recovery", config.recovery, dev, teacher)
 
     def _train_reading(
-        self,
-        stage: str,
-        schedule: Schedule,
-        dev: Sequence[Example],
-        teacher: ReportNetwork | None = None,
-        unlabelled: Sequence[Example] = (),
+        self, stage: str, schedule: Schedule, dev: Sequence[Example], teacher: ReportNetwork | None = None
     ) -> None:
         config, network, tokenizer = self._config, self._checkpoint.network, self._checkpoint.tokenizer
         picker = network.picker.eval().to(best_device())
         real = score_reports(picker, tokenizer, self._real)
-        others = score_reports(picker, tokenizer, unlabelled)
         dev_passages = [each.passages(self._separator) for each in score_reports(picker, tokenizer, dev)]
         size = schedule.batch_size
-        for encoder in network.encoders.values() if self._original else ():
+        for encoder in (network.encoder, network.coder) if self._original else ():
             encoder.freeze_lower_half()
         if config.frozen_coder_layers:
             for part in (
@@ -129,8 +110,7 @@ class Trainer:
         # A teacher keeps a network from learning by heart, and dropout would only blur the lesson.
         for dropout in (
             each
-            for encoder in network.encoders.values()
-            for each in encoder.modules()
+            for each in (*network.encoder.modules(), *network.coder.modules())
             if isinstance(each, torch.nn.Dropout)
         ):
             dropout.p = dropout.p if config.dropout and not teacher else 0
@@ -148,8 +128,6 @@ class Trainer:
             if int((number + 1) * config.real_share) > int(number * config.real_share):
                 examples = self._real_examples(rng, drawn, companions, size)
                 examples += [self._mixer.invented(rng, most_filler=10) for _ in range(size) if rng.random() < 0.08]
-                for each in rng.choices(others, k=round(size * _UNLABELLED_SHARE)) if others else ():
-                    examples.append(with_noise(rng, each.passages(self._separator, rng)))
             elif rng.random() < config.abstract_share:
                 examples = [self._mixer.abstract(rng) for _ in range(3 * size)]
             else:
@@ -170,7 +148,7 @@ class Trainer:
             schedule,
             self._folder / f"{stage}.pt",
             at_checkpoint if dev else None,
-            hurried=() if teacher else self._hurried_parameters(),
+            quick=self._quick_parameters(),
         )
         self._checkpoint.history.append(
             {"stage": stage, "reports": len(real), "steps": steps, "settings": asdict(config), "scores": scores}
@@ -193,7 +171,7 @@ class Trainer:
                 examples.append(self._mixer.varied(rng, report.passages(self._separator, rng)))
         return examples
 
-    def _hurried_parameters(self) -> list[torch.nn.Parameter]:
+    def _quick_parameters(self) -> list[torch.nn.Parameter]:
         """Those in which something new is mostly learned."""
         network = self._checkpoint.network
         parts: list[torch.nn.Module | None]
