@@ -5,8 +5,8 @@ BIN := $(abspath $(VENV))/bin
 TOOLS ?= $(VENV)/tools
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 GPU_MODELS ?= runs/gpu
-# The commit of 0.3.0, whose models training goes on from.
-START ?= 7e2b6a1
+# The commit of 0.4.0, whose models training goes on from.
+START ?= 50af971
 export PATH := $(BIN):$(abspath $(TOOLS))/bin:$(PATH)
 
 ifeq ($(VENV),.venv)
@@ -47,8 +47,9 @@ models: $(DEVELOPMENT) ## Train, export and calibrate the built-in report models
 marrow-model: $(DEVELOPMENT) ## Train and export the built-in marrow model, with the other reports of DATA=FOLDER
 	@test -n "$(DATA)" || { echo "Name the data folder: make marrow-model DATA=FOLDER" >&2; exit 2; }
 	mkdir -p runs/start && git archive $(START):services/pathcoder/models | tar -x -C runs/start
-	OMP_NUM_THREADS=1 $(BIN)/pathcoder train marrow-default --start runs/start --output runs/marrow \
-		--steps 4500 --batch-size 16 --learning-rate 6e-5 --other-texts $(firstword $(wildcard $(DATA)/reports/train.*))
+	$(BIN)/pathcoder train marrow-distil runs/start --output runs/marrow \
+		--other-texts $(firstword $(wildcard $(DATA)/reports/train.*))
+	$(BIN)/pathcoder train marrow-pointer runs/marrow
 	$(BIN)/pathcoder export runs/marrow --keep-other-parts --output services/pathcoder/models
 
 install-gpu: $(DEVELOPMENT) ## Swap onnxruntime for its CUDA build, and make the fp16 bundle

@@ -14,7 +14,7 @@ from pathcoder.reports.passages import MAX_WINDOW_TOKENS, question_bags
 from pathcoder.reports.questions import CORE_QUESTIONS
 from pathcoder_export.graphs import Inputs, export_encoder, export_graph, restore
 from pathcoder_training.encoder import TOKENIZER
-from pathcoder_training.reports.card import model_card
+from pathcoder_training.reports.card import CARD, model_card
 from pathcoder_training.reports.network import CONFIG, Checkpoint
 from pathcoder_training.reports.written import cases
 from pathcoder_training.terminology.labels import FILES
@@ -61,7 +61,7 @@ def export_reports(
             differences[name] = export_graph(module, inputs, axes, _OUTPUTS[name], folder / f"{name}.onnx", "int8")
     checkpoint.save_without_weights(folder)
     (folder / "calibration.json").write_text(json.dumps(asdict(calibration or Calibration()), indent=1))
-    (folder / "MODEL_CARD.md").write_text(model_card(checkpoint, differences), encoding="utf-8")
+    (folder / CARD).write_text(model_card(checkpoint, differences), encoding="utf-8")
     return differences
 
 

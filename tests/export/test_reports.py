@@ -158,6 +158,17 @@ def test_training_goes_on_from_a_bundle_on_page_labels_and_they_are_scored(work,
     assert figures["findings"]["size_mm"] == {"stated": 1, "found": 1, "right": 1}
 
 
+def test_the_card_states_the_scores_of_the_last_calibration_on_page_labels(tmp_path):
+    row = {"text": LUNG, "case_finding": "reportable", "tumors": [{"site": ["C34.3"], "histology": ["8070/3"]}]}
+    wrong = row | {"tumors": [{"site": ["C34.1"], "histology": ["8070/3"]}]}
+    rows = [each | {"id": str(number)} for number, each in enumerate([row] * 45 + [wrong] * 5)]
+    (tmp_path / "by_page.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    run("train", "calibrate", tmp_path / "by_page.jsonl", "--output", tmp_path / "bundle")
+    card = (tmp_path / "bundle/reports/MODEL_CARD.md").read_text()
+    assert card.count("## Scores") == 1
+    assert "on 50 reports with page labels. On those, the whole answer is right for 0.9," in card
+
+
 def test_tuning_writes_a_bundle_and_compares_it(work):
     options = ("--models", work / "bundle", "--output", work / "tuned", "--minutes", 0.02)
     figures = json.loads(run("train", "tune", work / "reports/dev.jsonl", *options).stdout)

@@ -6,9 +6,9 @@ import pytest
 import torch
 from click.testing import CliRunner
 
+from pathcoder.cli.training import marrow_stages as stages
 from pathcoder.marrow.flow import SynopsisLabeler
 from pathcoder.v1.aspirate_pb2 import ScoreRequest
-from pathcoder_training.marrow import stages
 from pathcoder_training.marrow.batches import Mixture
 from pathcoder_training.marrow.distillation import distil
 from pathcoder_training.marrow.network import Checkpoint

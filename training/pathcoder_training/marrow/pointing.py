@@ -22,10 +22,10 @@ _ROWS = 1024
 
 
 def teach_pointer(model: Checkpoint, mixture: Mixture, schedule: Schedule, seed: int, state_file: Path) -> None:
-    """Give `model` a pointer. Its labels stay as they are."""
+    """Give `model` a pointer, or go on teaching its own. Its labels stay as they are."""
     torch.manual_seed(seed)
     network = model.network.to(best_device()).eval()
-    pointer = Pointer(network.encoder.width, len(model.settings.labels))
+    pointer = network.pointer or Pointer(network.encoder.width, len(model.settings.labels))
 
     def losses(batch: Batch) -> dict[str, Tensor]:
         ids, mask, bounds = batch["input_ids"], batch["attention_mask"], batch["bounds"]

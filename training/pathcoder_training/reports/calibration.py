@@ -18,6 +18,8 @@ from pathcoder.reports.calibration import Calibration
 from pathcoder.reports.coder import CoderModel
 from pathcoder.reports.extractor import ExtractorModel
 from pathcoder_training.reports.agreement import Case, development_cases
+from pathcoder_training.reports.card import state_scores
+from pathcoder_training.reports.evaluation import page_scores
 from pathcoder_training.reports.observation import Observation, observe
 
 LEAST_REPORTS = 50
@@ -57,6 +59,9 @@ def calibrate(
     if is_copy:
         shutil.copytree(bundle.folder, out, dirs_exist_ok=True, copy_function=shutil.copyfile)
     (out / "reports/calibration.json").write_text(json.dumps(asdict(calibration), indent=1))
+    if any(each.kind == "page" for each in cases):
+        coder.calibration = calibration
+        state_scores(out / "reports", len(cases), page_scores(cases, [each.response(coder) for each in labelled]))
     seal(out, bundle.precision)
     return calibration
 

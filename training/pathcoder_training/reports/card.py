@@ -1,10 +1,12 @@
 """The model card of the report models."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from pathcoder_training.reports.network import Checkpoint
 
+CARD = "MODEL_CARD.md"
 _CARD = """\
 # Report models
 
@@ -33,6 +35,13 @@ histology pairs are from NCI SEER's Cancer PathCHART, and the paired sites from 
 The built-in bundle is made by `make models`, and `pathcoder evaluate reports` scores any bundle. docs/performance.md
 has the built-in one's scores on reports that it never saw, and `network.json` has each run's settings.
 """
+_SCORES_HEADING = "\n## Scores\n"
+_SCORES = """
+It was last calibrated on {count:,} reports with page labels. On those, the whole answer is right for {whole_answer},
+the site for {site} and the histology for {histology}. Of the cancers, {needs_no_review} need no review, and
+{right_among_those} of those are right; {cancers_dismissed} were dismissed. The same reports chose the review threshold,
+so expect somewhat less on others.
+"""
 
 
 def model_card(checkpoint: Checkpoint, differences: Mapping[str, float]) -> str:
@@ -47,6 +56,13 @@ def model_card(checkpoint: Checkpoint, differences: Mapping[str, float]) -> str:
         differences=", ".join(f"{name} {difference:.3f}" for name, difference in differences.items()),
         history="\n".join(f"{number}. {_described(run)}" for number, run in enumerate(checkpoint.history, 1)),
     )
+
+
+def state_scores(folder: Path, count: int, scores: Mapping[str, Any]) -> None:
+    """Replaces those that the card in `folder` has."""
+    if (path := folder / CARD).exists():
+        rest = path.read_text(encoding="utf-8").partition(_SCORES_HEADING)[0]
+        path.write_text(rest + _SCORES_HEADING + _SCORES.format(count=count, **scores), encoding="utf-8")
 
 
 def _described(run: Mapping[str, Any]) -> str:

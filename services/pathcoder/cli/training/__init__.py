@@ -6,7 +6,7 @@ from typing import get_args
 import click
 
 from pathcoder.bundle import Bundle, Precision
-from pathcoder.cli.training import marrow, reports
+from pathcoder.cli.training import marrow, marrow_stages, reports
 from pathcoder.errors import InputError
 from pathcoder_export.sources import export_source
 from pathcoder_export.staging import staged_bundle
@@ -16,7 +16,13 @@ from pathcoder_training.reports import commands as report_commands
 
 train = click.Group(
     "train",
-    [*reports.TRAIN_COMMANDS, *report_commands.TRAIN_COMMANDS, *marrow.TRAIN_COMMANDS, *marrow_commands.TRAIN_COMMANDS],
+    [
+        *reports.TRAIN_COMMANDS,
+        *report_commands.TRAIN_COMMANDS,
+        *marrow.TRAIN_COMMANDS,
+        *marrow_stages.TRAIN_COMMANDS,
+        *marrow_commands.TRAIN_COMMANDS,
+    ],
     help="Train models.",
 )
 evaluate = click.Group(

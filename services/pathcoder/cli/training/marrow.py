@@ -1,4 +1,4 @@
-"""The marrow commands that train from a bundle's weights."""
+"""The marrow commands that train on a lab's own cases."""
 
 import json
 import statistics
@@ -13,12 +13,11 @@ from pathcoder.cli.options import stacked
 from pathcoder.errors import InputError
 from pathcoder_export.marrow import export_marrow, restore_marrow
 from pathcoder_export.staging import require_new, staged_bundle
-from pathcoder_training.marrow import recipes, stages
-from pathcoder_training.marrow.case_files import read_cases, read_other_texts
+from pathcoder_training.marrow import recipes
+from pathcoder_training.marrow.case_files import read_cases
 from pathcoder_training.marrow.network import Checkpoint
 from pathcoder_training.marrow.recipes import Tuning
 from pathcoder_training.options import COUNT, FILE, FOLDER, POSITIVE, models_option, seed_option, show
-from pathcoder_training.settings import Schedule
 
 _training_options = stacked(
     click.argument("files", type=FILE, nargs=-1, required=True),
@@ -81,36 +80,6 @@ def cross_validate(files: tuple[Path, ...], repeats: int, **options: Any) -> Non
     show(_spread([run.summary() for run in runs]) | {"f1_by_label": _spread(by_label)})
 
 
-@click.command("marrow-default")
-@click.option("--start", type=FOLDER, help="The bundle whose marrow model is trained further.")
-@click.option("--base", help="Or else a BERT-family model name or folder.")
-@click.option("--output", type=FOLDER, required=True, help="The checkpoint folder. A stopped run goes on from it.")
-@click.option("--layers", type=COUNT, default=4, show_default=True, help="Keep only the first layers of --base.")
-@stages.schedule_options(steps=4000, batch_size=128, learning_rate=2e-4)
-@stages.other_texts_option
-@seed_option
-def default(
-    start: Path | None,
-    base: str | None,
-    output: Path,
-    layers: int,
-    other_texts: tuple[Path, ...],
-    seed: int,
-    **schedule: Any,
-) -> None:
-    """Train the default marrow model on generated and model-written text."""
-    if bool(start) == bool(base):
-        raise InputError("give either --start or --base")
-    model = Checkpoint.from_base(base, layers, [], seed) if base else restore_marrow(Bundle(start))
-    state_file = output / "marrow.pt"
-    recipes.train_default(
-        model, Schedule(**schedule, checkpoint_steps=250), read_other_texts(other_texts), seed, state_file
-    )
-    model.save(output)
-    state_file.unlink()
-    show(model.history[-1])
-
-
 def _spread(runs: list[dict[str, float]]) -> dict[str, Any]:
     """Each figure's mean and sample standard deviation, over the runs that have it."""
     columns = {name: [run[name] for run in runs if name in run] for each in runs for name in each}
@@ -123,5 +92,5 @@ def _spread(runs: list[dict[str, float]]) -> dict[str, Any]:
     }
 
 
-TRAIN_COMMANDS = (fine_tune, default, *stages.TRAIN_COMMANDS)
+TRAIN_COMMANDS = (fine_tune,)
 EVALUATE_COMMANDS = (cross_validate,)
