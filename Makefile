@@ -42,7 +42,7 @@ models: $(DEVELOPMENT) ## Train, export and calibrate the built-in report models
 	$(BIN)/pathcoder train reports --data "$(DATA)" --start runs/start --config training/recipe.toml --output runs/reports
 	$(BIN)/pathcoder export runs/reports --keep-other-parts --output services/pathcoder/models
 	$(BIN)/pathcoder train calibrate training/pages/dev_by_page.jsonl.gz $(wildcard $(DATA)/reports/dev.*) \
-		--accuracy 0.97 --output services/pathcoder/models
+		--accuracy 0.98 --output services/pathcoder/models
 
 marrow-model: $(DEVELOPMENT) ## Train and export the built-in marrow model, with the other reports of DATA=FOLDER
 	@test -n "$(DATA)" || { echo "Name the data folder: make marrow-model DATA=FOLDER" >&2; exit 2; }

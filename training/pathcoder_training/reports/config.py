@@ -32,6 +32,8 @@ class Config:
     frozen_coder_layers: int = 0
     # Whether a trained network keeps its lower layers, and what it said of reports without codes.
     holds_to_start: bool = False
+    # The share of the change from a start's weights that is kept. Stopping short evens out the noise of small batches.
+    trained_share: float = 1.0
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
     reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))

@@ -1,5 +1,6 @@
 """The whole way from a data folder to a checkpoint. A stage that has finished is not run again."""
 
+import copy
 import random
 import sys
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from tqdm import tqdm
 
 from pathcoder.errors import InputError
 from pathcoder.readers import read
-from pathcoder_training.encoder import TOKENIZER, Encoder, pretrained_tokenizer
+from pathcoder_training.encoder import TOKENIZER, Encoder, blend_weights, pretrained_tokenizer
 from pathcoder_training.marrow.generator import generate as generate_synopses
 from pathcoder_training.pretraining import pretrain, save_pretrained
 from pathcoder_training.reports.config import Config
@@ -50,7 +51,9 @@ class Recipe:
         checkpoint.network.add_declared_findings()
         trainer = Trainer(checkpoint, self.tree, train, self._config, self._out)
         trainer.train_picker()
+        untrained = copy.deepcopy(checkpoint.network)
         trainer.train_reading(dev[:_WATCHED_REPORTS])
+        blend_weights(checkpoint.network, untrained, self._config.trained_share if start else 1)
         trainer.narrow(dev[:_WATCHED_REPORTS])
         checkpoint.save(self._out)
 
