@@ -72,7 +72,9 @@ def decide(
     reasons = {
         "low_confidence": unsure or marrow_probability < SURELY_MARROW,
         "conflicting_labels": bool(contradicted),
-        "unsupported_neoplasm": any(probabilities[name] >= threshold for name in unsupported - labels.keys()),
+        "unsupported_neoplasm": any(
+            probabilities[name] >= threshold for name in (unsupported & NEOPLASMS) - labels.keys()
+        ),
         "possible_neoplasm": not NEOPLASMS & labels.keys() and neoplasm_chance >= POSSIBLE_NEOPLASM,
     }
     kept = sorted(labels.keys() - contradicted, key=lambda name: (-labels[name], name))

@@ -41,7 +41,9 @@ def _pattern(entries: Sequence[str]) -> re.Pattern[str]:
 
 
 _DECLARED = tomllib.loads(Path(__file__).with_name("wording.toml").read_text("utf-8"))
-ABNORMAL, MANY_BLASTS, CLONAL = (_pattern(_DECLARED[each]) for each in ("abnormal", "many_blasts", "clonal"))
+ABNORMAL = _pattern([*_DECLARED["organisms"], *_DECLARED["abnormal"]])
+MANY_BLASTS, CLONAL = (_pattern(_DECLARED[each]) for each in ("many_blasts", "clonal"))
+_ORGANISMS, _EATEN_BLOOD_CELLS = (_pattern(_DECLARED[each]) for each in ("organisms", "eaten_blood_cells"))
 _NEOPLASMS = {
     label: Neoplasm(
         entry.get("counts", {}),
@@ -71,7 +73,9 @@ class Wording:
         return None
 
     def supports(self, label: str) -> bool:
-        """Whether a count or a phrase speaks for a neoplasm. Any other label needs neither."""
+        """Whether a count or a phrase speaks for a neoplasm, or for haemophagocytosis beside organisms."""
+        if label == "hemophagocytosis":
+            return not self.affirmed(_ORGANISMS) or bool(_EATEN_BLOOD_CELLS.search(self._text))
         if label not in _NEOPLASMS:
             return True
         counts, names, signs = _NEOPLASMS[label]

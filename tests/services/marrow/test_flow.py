@@ -65,6 +65,11 @@ def test_labels_of_whole_differentials_and_of_mimics(label, finding, expected):
     assert names(label(synopsis(finding))) == {expected}
 
 
+def test_organisms_do_not_hide_a_stated_haemophagocytosis(label):
+    finding = "MACROPHAGES: Some hold amastigotes, and many have ingested red cells and platelets."
+    assert "hemophagocytosis" in names(label(synopsis(finding)))
+
+
 @pytest.mark.parametrize("finding", ["TREPHINE: Two epithelioid granulomas", "OTHER: Histiocytes with foamy cytoplasm"])
 def test_another_abnormality_has_its_phrase(label, finding):
     (found,) = label(synopsis(f"{finding}.", "COMMENT: Discussed with the ward.")).labels
