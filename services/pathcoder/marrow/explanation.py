@@ -21,7 +21,7 @@ _TURNING_WEIGHT, _TURNING_WEIGHT_FOR_NORMAL, _FILLER_WEIGHT = 1.2, 2.6, -2.1
 _FIRST_ROUND, _LATER_ROUND, _MOST_TRIED = 3, 2, 25
 # A fall of this much, once found, makes it e times less likely that another word beats it.
 _CONVINCING_FALL = 2
-_WORTH_TRYING = 0.0025
+_WORTH_TRYING = 0.003
 
 
 def guessed_promise(logits: Array, hidden: Array, tokens: Sequence[str], names: Sequence[str]) -> Array:
