@@ -20,6 +20,12 @@ _DENIAL_BEFORE = re.compile(
     r"|resolution of|recover\w+ from)\b|\bquery:|\?)(?:(?!\b(?:but|however|although|except|apart)\b)[^:])*\Z",
     re.IGNORECASE,
 )
+# Cells that stain for a marker have it. Sections that were stained for it were only tested.
+_STAINING = re.compile(
+    r"(\b(?:cells|\w*(?:blasts|cytes)|infiltrates?|population|aggregates?)\b(?:(?!\b(?:were|was|are|is|be|been)\b)[^:,])*?)"
+    r"\bstain(?:ed|s|ing)? for\b",
+    re.IGNORECASE,
+)
 _DENIAL_AFTER = re.compile(
     r"(?:(?!\b(?:with|but|and no|in|seen|present|positive)\b)[^:(\d])*?(?:[:(-]\s*no\b(?! [a-z])|(?::\s*|\(|\b)(?:not"
     r"|nil|none|absent"
@@ -65,9 +71,8 @@ class Wording:
         """The clause of the first match that is not denied, nor in the history."""
         for match in pattern.finditer(self._text):
             start, end = self.clause(match.span())
-            is_denied = _DENIAL_BEFORE.search(self._text, start, match.start()) or _DENIAL_AFTER.match(
-                self._text, match.end(), end
-            )
+            before = _STAINING.sub(r"\1show", self._text[start : match.start()])
+            is_denied = _DENIAL_BEFORE.search(before) or _DENIAL_AFTER.match(self._text, match.end(), end)
             if not is_denied and self._differential.sources.at(match.start()) != Source.EARLIER:
                 return start, end
         return None

@@ -9,6 +9,7 @@ from pathcoder import timing
 from pathcoder.bundle import Bundle
 from pathcoder.errors import InputError
 from pathcoder.marrow.flow import MAX_CHARACTERS, MAX_EXPLAINED_CHARACTERS, MAX_ORDERS, SynopsisLabeler
+from pathcoder.marrow.labels import NEOPLASMS
 from pathcoder.marrow.model import MAX_TEXTS, AspirateModel
 from pathcoder.marrow.similar import CaseIndex
 from pathcoder.marrow.synopsis import Synopsis
@@ -63,6 +64,19 @@ def test_labels_follow_numbers_and_negations(label, text, expected):
 )
 def test_labels_of_whole_differentials_and_of_mimics(label, finding, expected):
     assert names(label(synopsis(finding))) == {expected}
+
+
+@pytest.mark.parametrize(
+    ("finding", "is_doubted"),
+    [
+        ("A few small lymphocytes stain for cyclin D1.", True),
+        ("No lymphocytes stain for cyclin D1.", False),
+        ("The lymphocytes were stained for cyclin D1, and are negative.", False),
+    ],
+)
+def test_cells_that_stain_for_a_mark_of_a_clone_are_never_passed(label, finding, is_doubted):
+    response = label(synopsis(f"COMMENT: {finding}"))
+    assert ("unexplained_term" in response.review_reasons or not NEOPLASMS.isdisjoint(names(response))) == is_doubted
 
 
 def test_organisms_do_not_hide_a_stated_haemophagocytosis(label):
