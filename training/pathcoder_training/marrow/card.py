@@ -20,7 +20,7 @@ The validation cases also chose the epoch and the threshold, so these scores are
 ## Limits
 
 **The default model is trained on generated text and model-written cases, with no patient's synopsis.** No
-haematopathologist has checked its labels. Any run after the first in the table is a fine-tuning on other cases.
+haematopathologist has checked its labels. The first three runs made it, and any later one is a fine-tuning.
 
 It is a research and triage aid, not a diagnostic device. It reads English, and knows nothing but the text: not the
 patient's age, nor a lab's reference ranges. Measure it on your own cases, and fine-tune it on a few hundred of them:
