@@ -145,6 +145,11 @@ class Encoder(nn.Module):
         return words + line_starts[..., None] * self.line_start
 
 
+def stop_dropout(*models: nn.Module) -> None:
+    for module in (each for model in models for each in model.modules() if isinstance(each, nn.Dropout)):
+        module.p = 0
+
+
 def keep_outputs(layer: nn.Linear, kept: Tensor) -> None:
     layer.weight, layer.bias = nn.Parameter(layer.weight[kept]), nn.Parameter(layer.bias[kept])
     layer.out_features = len(kept)

@@ -13,6 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 
 from pathcoder.graph import Array
 from pathcoder.marrow.synopsis import Synopsis
+from pathcoder_training.encoder import stop_dropout
 from pathcoder_training.loop import Batch, best_device, fit
 from pathcoder_training.marrow.batches import Batches, Mixture
 from pathcoder_training.marrow.network import Checkpoint, Network
@@ -37,7 +38,7 @@ def distil(
     samples = batches.sequences(math.ceil(_PRUNING_CASES / schedule.batch_size))
     network = Network(shrunk(whole.encoder, samples, shape), len(teacher.settings.labels))
     network.head = copy.deepcopy(whole.head)
-    network.stop_dropout()
+    stop_dropout(network)
     # A word that training never shows then still means what it meant to the teacher.
     network.encoder.word_vectors.requires_grad_(False)
 

@@ -61,12 +61,6 @@ class Network(nn.Module):
         # It holds only for the weights that it was taught from.
         self.pointer: Pointer | None = None
 
-    def stop_dropout(self) -> None:
-        """It takes half of a CPU's time, and text that is generated afresh needs none."""
-        for module in self.modules():
-            if isinstance(module, nn.Dropout):
-                module.p = 0
-
     def forward(self, input_ids: Tensor, attention_mask: Tensor) -> tuple[Tensor, Tensor]:
         outputs: tuple[Tensor, Tensor] = self.head(self.encoder.unpadded(input_ids, attention_mask), attention_mask)
         return outputs

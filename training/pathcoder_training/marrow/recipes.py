@@ -10,6 +10,7 @@ import torch
 
 from pathcoder.errors import InputError
 from pathcoder.marrow.labels import STANDARD
+from pathcoder_training.encoder import stop_dropout
 from pathcoder_training.marrow.batches import Mixture
 from pathcoder_training.marrow.case import Case, distinct
 from pathcoder_training.marrow.case_files import DEVELOPMENT_CASES, WRITTEN_CASES, read_cases
@@ -31,7 +32,8 @@ def train_default(
     torch.manual_seed(seed)
     model.add_labels(STANDARD)
     model.settings = replace(model.settings, reads_counts=True)
-    model.network.stop_dropout()
+    # Dropout takes half of a CPU's time, and text that is generated afresh needs none.
+    stop_dropout(model.network)
     mixture = _default_mixture(other_texts)
     train(model, mixture, read_cases([DEVELOPMENT_CASES]), schedule, seed, state_file, quick_head=True)
 

@@ -13,6 +13,7 @@ import torch
 from tqdm import tqdm
 
 from pathcoder.reports.passages import MAX_WINDOW_TOKENS
+from pathcoder_training.encoder import stop_dropout
 from pathcoder_training.loop import Batch, best_device, fit
 from pathcoder_training.pruning import shrunk
 from pathcoder_training.reports.batches import Batcher
@@ -108,12 +109,8 @@ class Trainer:
             ):
                 part.requires_grad_(False)
         # A teacher keeps a network from learning by heart, and dropout would only blur the lesson.
-        for dropout in (
-            each
-            for each in (*network.encoder.modules(), *network.coder.modules())
-            if isinstance(each, torch.nn.Dropout)
-        ):
-            dropout.p = dropout.p if config.dropout and not teacher else 0
+        if teacher or not config.dropout:
+            stop_dropout(network.encoder, network.coder)
         drawn = real + [each for each in real if len(each.example.tumors) > 1] * _SEVERAL_REPEATS
         drawn += [each for each in real if _is_scarce(each.example)]
 
