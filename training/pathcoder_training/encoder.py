@@ -118,15 +118,23 @@ class Encoder(nn.Module):
 
     def unpadded(self, input_ids: Tensor, attention_mask: Tensor, line_starts: Tensor | None = None) -> Tensor:
         """The same, but on a CPU a BERT takes its rows end to end, since it would pay for every padding token."""
-        if input_ids.is_cuda or self.transformer.config.model_type != "bert":
-            return self.forward(input_ids, attention_mask, line_starts)
+        return in_rows(self.by_layer(input_ids, attention_mask, line_starts)[-1], attention_mask)
+
+    def by_layer(self, input_ids: Tensor, attention_mask: Tensor, line_starts: Tensor | None = None) -> list[Tensor]:
+        """What each layer gives, with the rows' tokens end to end."""
         present = attention_mask > 0
+        if input_ids.is_cuda or self.transformer.config.model_type != "bert":
+            words = self._words(input_ids, line_starts)
+            given = self.transformer(inputs_embeds=words, attention_mask=attention_mask, output_hidden_states=True)
+            tokens = present.nonzero(as_tuple=True)
+            return [each[tokens] for each in given.hidden_states[1:]]
         lengths, places = present.sum(dim=1).tolist(), present.nonzero()[None, :, 1]
         words = self._words(input_ids[present], None if line_starts is None else line_starts[present])
         embeddings = self.transformer.get_submodule("embeddings")
         hidden = embeddings(inputs_embeds=words[None], position_ids=places, token_type_ids=torch.zeros_like(places))[0]
         spare = -len(hidden) % _PACKED_MULTIPLE
         hidden, lengths = functional.pad(hidden, (0, 0, 0, spare)), [*lengths, spare] if spare else lengths
+        outputs = []
         for layer in self.layers:
             own = layer.attention.self
             rounded = hidden.to(torch.get_autocast_dtype("cpu")) if torch.is_autocast_enabled("cpu") else hidden
@@ -136,13 +144,19 @@ class Encoder(nn.Module):
             )
             attended = [_attended(*row) for row in zip(*projected, strict=True)]
             hidden = layer.feed_forward_chunk(layer.attention.output(torch.cat(attended).flatten(1), hidden))
-        return torch.zeros(*input_ids.shape, self.width).index_put((present,), hidden[: len(words)].float())
+            outputs.append(hidden[: len(words)])
+        return outputs
 
     def _words(self, input_ids: Tensor, line_starts: Tensor | None) -> Tensor:
         words: Tensor = self.transformer.get_input_embeddings()(input_ids)
         if line_starts is None or self.line_start is None:
             return words
         return words + line_starts[..., None] * self.line_start
+
+
+def in_rows(vectors: Tensor, mask: Tensor) -> Tensor:
+    """Tokens' vectors that lie end to end, put back into the padded rows of `mask`."""
+    return torch.zeros(*mask.shape, vectors.shape[1], device=mask.device).index_put((mask > 0,), vectors.float())
 
 
 def stop_dropout(*models: nn.Module) -> None:

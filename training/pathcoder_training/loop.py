@@ -31,21 +31,23 @@ def fit(
     state_file: Path,
     at_checkpoint: Callable[[int], None] | None = None,
     quick: Sequence[nn.Parameter] = (),
+    layers: Sequence[nn.Module] = (),
 ) -> int:
     """Minimise the sum of `losses`, resuming from `state_file` if it exists. Returns the number of steps taken.
 
     `make_batch` must depend on the batch's number alone, so that a resumed run sees the same data.
-    The parameters `quick` learn ten times as fast as the rest.
+    The parameters `quick` learn ten times as fast as the rest. The matrices of `layers` have `matrix_rate`.
     """
     device = best_device()
     kernels = _attention_kernels(device)
     model.to(device)
-    optimizer = _optimizer(model, schedule, quick)
+    optimizers = _optimizers(model, schedule, quick, layers if schedule.matrix_rate else ())
     step, seconds = 0, 0.0
     if state_file.exists():
         state = torch.load(state_file, map_location=device, weights_only=True)
         model.load_state_dict(state["model"])
-        optimizer.load_state_dict(state["optimizer"])
+        for optimizer, saved in zip(optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(saved)
         step, seconds = state["step"], state["seconds"]
     started = time.monotonic() - seconds
 
@@ -73,17 +75,18 @@ def fit(
         sdpa_kernel(kernels),
     ):
         model.train()
-        batches = iter(loader)
+        batches, share_out = iter(loader), pool.map if pool else map
         while step < last_step:
             done = progress()
             rate = min((done + 1 / schedule.steps) / schedule.warmup_share, 1, (1 - done) / (1 - schedule.warmup_share))
-            for group in optimizer.param_groups:
-                group["lr"] = schedule.learning_rate * rate * group["speed"]
-            its_batches = islice(batches, schedule.batches)
-            parts, *_ = pool.map(learn, its_batches) if pool else map(learn, its_batches)
+            for group in (each for optimizer in optimizers for each in optimizer.param_groups):
+                group["lr"] = (
+                    schedule.matrix_rate if group["is_muon"] else schedule.learning_rate * group["speed"]
+                ) * rate
+            parts, *_ = share_out(learn, islice(batches, schedule.batches))
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            optimizer.step()
-            optimizer.zero_grad()
+            list(share_out(lambda optimizer: optimizer.step(), optimizers))
+            model.zero_grad()
             step, seconds = step + 1, time.monotonic() - started
             if step % 50 == 1:
                 bar.set_postfix({name: f"{part.item():.3f}" for name, part in parts.items()}, refresh=False)
@@ -92,7 +95,7 @@ def fit(
                 if at_checkpoint:
                     at_checkpoint(step)
                     model.train()
-                state = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+                state = {"model": model.state_dict(), "optimizers": [each.state_dict() for each in optimizers]}
                 _save(state | {"step": step, "seconds": seconds}, state_file)
             if progress() >= 1:
                 break
@@ -121,13 +124,29 @@ class _Steps(Dataset[Batch]):
         return self._make_batch(step)
 
 
-def _optimizer(model: nn.Module, schedule: Schedule, quick: Sequence[nn.Parameter]) -> torch.optim.AdamW:
-    hurried = set(quick)
+def _optimizers(
+    model: nn.Module, schedule: Schedule, quick: Sequence[nn.Parameter], layers: Sequence[nn.Module]
+) -> list[torch.optim.Optimizer]:
+    """Each layer has its own, so that they can step side by side."""
+    matrices = [[each for each in layer.parameters() if each.ndim == 2] for layer in layers]
+    muons = [
+        torch.optim.Muon(
+            [{"params": some, "is_muon": True}],
+            weight_decay=schedule.weight_decay,
+            momentum=0.9,
+            adjust_lr_fn="match_rms_adamw",
+        )
+        for some in matrices
+    ]
+    hurried, taken = set(quick), {each for some in matrices for each in some}
     kinds = defaultdict(list)
-    for each in model.parameters():
+    for each in (each for each in model.parameters() if each not in taken):
         kinds[schedule.weight_decay * (each.ndim > 1), 10 if each in hurried else 1].append(each)
-    groups = [{"params": some, "weight_decay": decay, "speed": speed} for (decay, speed), some in kinds.items()]
-    return torch.optim.AdamW(groups, lr=schedule.learning_rate, betas=(0.9, 0.98), fused=True)
+    groups = [
+        {"params": some, "weight_decay": decay, "speed": speed, "is_muon": False}
+        for (decay, speed), some in kinds.items()
+    ]
+    return [torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True), *muons]
 
 
 def _attention_kernels(device: torch.device) -> list[SDPBackend]:

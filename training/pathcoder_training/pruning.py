@@ -19,10 +19,15 @@ Inputs = tuple[Tensor, Tensor]
 def shrunk(encoder: Encoder, sequences: Sequence[Sequence[int] | Tensor], shape: Shape) -> Encoder:
     """A copy of that shape, whose parts are refitted to stand in for the dropped ones on `sequences` of token ids."""
     encoder, device = copy.deepcopy(encoder).eval(), encoder.word_vectors.device
-    pairs = (padded(sequences[start : start + _ROWS]) for start in range(0, len(sequences), _ROWS))
-    batches = [(ids.to(device), mask.to(device)) for ids, mask in pairs]
+
+    def batch(some: Sequence[Sequence[int] | Tensor]) -> Inputs:
+        ids, mask = padded(some)
+        return ids.to(device), mask.to(device)
+
+    by_length = sorted(sequences, key=len)
+    batches = [batch(by_length[start : start + _ROWS]) for start in range(0, len(sequences), _ROWS)]
     if 0 < shape.layers < encoder.shape.layers:
-        _drop_layers(encoder, batches[0], shape.layers)
+        _drop_layers(encoder, batch(sequences[:_ROWS]), shape.layers)
     if 0 < shape.heads < encoder.shape.heads:
         merges = [layer.attention.output.dense for layer in encoder.layers]
         size = merges[0].in_features // encoder.shape.heads

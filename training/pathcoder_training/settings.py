@@ -19,6 +19,8 @@ class Schedule:
     workers: int = 0
     # The batches of one step. A CPU works on them side by side, which is quicker than sharing each among its cores.
     batches: int = 1
+    # If set, the encoder's matrices learn by Muon at this rate. That costs a CPU time each step, and takes fewer steps.
+    matrix_rate: float = 0.0
 
     def __post_init__(self) -> None:
         if self.steps < 0 or min(self.batch_size, self.batches, self.checkpoint_steps) < 1 or self.learning_rate <= 0:

@@ -84,8 +84,11 @@ def _resection(rng: random.Random) -> Example:
     )
     before = [said(rng, "HISTORY", facts)]
     after = [summary]
-    if is_short and not unknowable and rng.random() < 0.45:
-        rng.choice((before, after)).append(_repeated(rng, tallies, stations, facts, names))
+    if is_short and not unknowable and (luck := rng.random()) < 0.6:
+        if luck < 0.4:
+            rng.choice((before, after)).append(_repeated(rng, tallies, stations, facts, names))
+        else:
+            after.insert(0, _by_region(rng, tallies, stations, facts))
     sections = [*before, said(rng, "DIAGNOSIS_TITLE", facts), parts.listed(rng, listing), *after]
     return replace(_example(rng, sections, facts, codes, unknowable), procedure="resection")
 
@@ -126,6 +129,15 @@ def _repeated(rng: random.Random, tallies: list[Facts], stations: list[str], fac
     if word == "GROSS" and "size" not in names and not facts.get("breslow_mm"):
         lines.insert(0, said(rng, "GROSS_TUMOR", facts))
     return " ".join([said(rng, f"{word}_TITLE", facts), *lines[: rng.randint(1, 4)]])
+
+
+def _by_region(rng: random.Random, tallies: list[Facts], stations: list[str], facts: Facts) -> str:
+    """A checklist that has every part's counts over again."""
+    say = parts.house_style(rng)
+    regions = [
+        say("REGION_ROWS", each | {"station": station}) for each, station in zip(tallies, stations, strict=False)
+    ]
+    return "\n".join([said(rng, "CHECKLIST_TITLE", facts), *rng.sample(regions, len(regions))])
 
 
 def _prostate_biopsy(rng: random.Random) -> Example:

@@ -32,14 +32,17 @@ class Config:
     frozen_coder_layers: int = 0
     # Whether a trained network keeps its lower layers, and what it said of reports without codes.
     holds_to_start: bool = False
-    # The share of the change from a start's weights that is kept. Stopping short evens out the noise of small batches.
+    # The share of the change that is kept, from a start's weights or in finishing. It evens out small batches' noise.
     trained_share: float = 1.0
     pretraining: Schedule = field(default_factory=lambda: Schedule(5000, 160, 7e-4))
     picker: Schedule = field(default_factory=lambda: Schedule(2500, 32, 4e-3))
     reading: Schedule = field(default_factory=lambda: Schedule(8000, 48, 4e-4, weight_decay=0.05))
-    # The neurons that each layer then keeps (0 for no narrowing), and the training after that.
+    # The neurons and attention heads that each layer then keeps (0 keeps all), and the training after that.
     narrowed_width: int = 768
+    narrowed_heads: int = 0
     recovery: Schedule = field(default_factory=lambda: Schedule(5000, 20, 1.5e-4, weight_decay=0.05))
+    # Then on the labels alone, since a network that follows a teacher can do no better than it.
+    finishing: Schedule = field(default_factory=lambda: Schedule(0, 20, 1.5e-4, weight_decay=0.05))
 
     @classmethod
     def for_tuning(cls, minutes: float, seed: int, learning_rate: float) -> "Config":

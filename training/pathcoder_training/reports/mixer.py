@@ -4,16 +4,16 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from pathcoder import registry
 from pathcoder_training.findings.specimens import specimen_report
 from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.noise import with_noise
-from pathcoder_training.reports.organs import may_be_one, organ_of, side_in
+from pathcoder_training.reports.organs import may_be_one, side_in
 from pathcoder_training.reports.procedures import with_procedure
 from pathcoder_training.reports.reassurances import with_reassurances
+from pathcoder_training.reports.renaming import with_other_histology, with_subtype_apart
 from pathcoder_training.reports.subsites import with_decoy, with_peritoneal_origin, with_subsite, without_unread_subsite
 from pathcoder_training.reports.swaps import swapped, without_subsite
 from pathcoder_training.reports.variants import variant
@@ -54,7 +54,7 @@ class Mixer:
             example = rng.choice(
                 self._long_cases if luck < _LONG_SHARE else self._short_cases if luck > 1 - _SHORT_SHARE else cases()
             )
-            example = self._with_other_histology(rng, example) if rng.random() < 0.25 else example
+            example = with_other_histology(rng, self._generator.draws, example) if rng.random() < 0.25 else example
             example = swapped(rng, example) if rng.random() < 0.5 else example
         else:
             example = patterned_case(rng) if rng.random() < _PATTERNED_SHARE else self._generator.report(rng)
@@ -110,8 +110,10 @@ class Mixer:
             real = with_decoy(rng, draws, real, self._separator)
         luck = rng.random()
         if luck < 0.12:
-            real = self._with_other_histology(rng, real)
-        elif luck < 0.16 and real.tumors and real.tumors[0].mentions:
+            real = with_other_histology(rng, draws, real)
+        elif luck < 0.2:
+            real = with_subtype_apart(rng, draws, real, self._separator)
+        elif luck < 0.24 and real.tumors and real.tumors[0].mentions:
             real = self._joined(rng, real, self._generator.report(rng, "biopsy"))
         return with_noise(rng, replace(real, procedure=procedure))
 
@@ -134,35 +136,6 @@ class Mixer:
         if rng.random() < 0.5 and not (example.tumors and other.tumors):
             example, other = other, example
         return example.followed_by(other, rng.choice(("\n", "\n", self._separator)))
-
-    def _with_other_histology(self, rng: random.Random, example: Example) -> Example:
-        """Teaches that the words decide, not the hospital's template or the commonest code."""
-        if example.verdict != "tumor" or len(example.tumors) != 1:
-            return example
-        (tumor,) = example.tumors
-        organ = organ_of(tumor.sites[0]) if tumor.mentions and tumor.histologies[0][-1] == "3" else None
-        if not organ or any(each.coded_to for each in organ.tumors if each.code == tumor.histologies[0]):
-            return example
-        draw = self._generator.draws.in_organ(rng, organ)
-        if not draw or draw.tumor_type.coded_to or draw.tumor_type.sites or draw.tumor_type.code[-1] != "3":
-            return example
-        is_hematologic = draw.tumor_type.code >= "9590"
-        site_start, site_end = (*tumor.answers.get("site", ()), (0, 0))[0]
-        if is_hematologic != (tumor.histologies[0] >= "9590") or any(
-            a < site_end and site_start < b for a, b in tumor.mentions
-        ):
-            return example
-
-        def name(start: int, end: int) -> str:
-            return f"metastatic {draw.name}" if "metastatic" in example.text[start:end].lower() else draw.name
-
-        edits = [(*span, name(*span)) for span in set(tumor.mentions)] + [(*span, "tumor") for span in example.unsure]
-        if any(one[1] > other[0] for one, other in pairwise(sorted(edits))):
-            return example
-        changed = replace(example, tumors=[replace(tumor, histologies=(draw.tumor_type.code,))])
-        return changed.beside(" ".join([draw.name, *(example.text[start:end] for start, end, _ in edits)])).edited(
-            edits
-        )
 
 
 def _are_separate(*tumors: Tumor) -> bool:

@@ -8,6 +8,7 @@ from pathcoder_training.reports.example import Edit, Example
 
 _WORD = re.compile(r"[A-Za-z]{4,}")
 _ENDS_A_LINE = re.compile(r":(?=\s)|\.(?=\n)")
+_FILLED_IN = re.compile(r": +(\d+(?:\.\d+)?|yes|no)\b", re.IGNORECASE)
 _OCR_SLIPS = {
     "m": "rn", "n": "ri", "l": "1", "i": "l", "o": "0", "e": "c", "c": "e", "a": "o", "s": "5", "d": "cl", "h": "b",
     "t": "f", "u": "v", "r": "n", "g": "q",
@@ -48,6 +49,8 @@ def _misspelled(rng: random.Random, example: Example) -> Example:
         example = example.edited(
             (*each.span(), "") for each in _ENDS_A_LINE.finditer(example.text) if rng.random() < 0.7
         )
+    if rng.random() < 0.03:
+        example = _in_blanks(rng, example)
     style = rng.random()
     if style < 0.3:
         # A slip in the words that decide the code teaches the most.
@@ -71,6 +74,12 @@ def _misspelled(rng: random.Random, example: Example) -> Example:
         # Some transcriptions end every printed line with a full stop.
         return example.edited((*each.span(), ". ") for each in re.finditer(r"\s", example.text) if rng.random() < 0.12)
     return example
+
+
+def _in_blanks(rng: random.Random, example: Example) -> Example:
+    """A form's values are typed over its lines of underscores, and some of each line is left."""
+    ends = (place for each in _FILLED_IN.finditer(example.text) for place in each.span(1))
+    return example.edited((place, place, "_" * rng.choice((0, 1, 1, 2, 3))) for place in ends)
 
 
 def _slip(rng: random.Random, word: re.Match[str]) -> Edit:

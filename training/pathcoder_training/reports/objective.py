@@ -7,7 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from pathcoder.reports.mentions import LINK_BIAS
-from pathcoder.reports.questions import CORE_QUESTIONS
+from pathcoder.reports.questions import CORE_QUESTIONS, MAX_QUESTION_TOKENS
+from pathcoder_training.encoder import in_rows
 from pathcoder_training.findings.targets import finding_losses
 from pathcoder_training.loop import Batch
 from pathcoder_training.reports.batches import UNKNOWN
@@ -18,7 +19,7 @@ _SOFTENING = 2.0
 
 
 class _Outputs(NamedTuple):
-    hidden: Tensor
+    layers: list[Tensor]
     mentions: Tensor
     main: Tensor
     links: Tensor
@@ -78,8 +79,7 @@ def losses(
             wanted = _extract(model, batch)
         parts["drift"] = _drift(out, wanted, batch, imitated)
         if teacher:
-            given, taught = (each.hidden[batch["mask"][: len(each.hidden)] > 0].float() for each in (out, wanted))
-            parts["vectors"] = 6 * functional.mse_loss(given, taught) / taught.var()
+            parts["vectors"] = _vector_imitation(out.layers, wanted.layers)
             parts["codes"] = _code_imitation(
                 (sites[count : 2 * count], histologies[count : 2 * count]), teacher, wanted
             )
@@ -98,9 +98,10 @@ def context_hits(network: ReportNetwork, batch: Batch) -> tuple[Tensor, Tensor]:
 def _extract(network: ReportNetwork, batch: Batch) -> _Outputs:
     # The questions are the last rows.
     count = len(batch["verdicts"])
-    vectors = network.encoder.unpadded(batch["ids"], batch["mask"], batch["line_starts"])
-    hidden, questions = vectors[:count], _mean(vectors[count:], batch["mask"][count:])
-    mask = batch["mask"][:count]
+    layers = network.encoder.by_layer(batch["ids"], batch["mask"], batch["line_starts"])
+    mask, question_mask = batch["mask"][:count], batch["mask"][count:, :MAX_QUESTION_TOKENS]
+    read, asked = layers[-1].tensor_split([int(mask.sum())])
+    hidden, questions = in_rows(read, mask), _mean(in_rows(asked, question_mask), question_mask)
     mentions, main, links, verdicts, procedures = (each.float() for each in network.tagger(hidden))
     main = main.masked_fill(mask == 0, MASKED)
     procedures = functional.pad(procedures.masked_fill(mask[..., None] == 0, MASKED).logsumexp(dim=1), (1, 0))
@@ -112,7 +113,7 @@ def _extract(network: ReportNetwork, batch: Batch) -> _Outputs:
     answers, sides, contexts, taught = network.answerer(mask=batch["mask"][reports], **view)
     rows, topics = network.reader(**view) if network.reader else (answers[:, :, :0], taught[:0])
     return _Outputs(
-        hidden,
+        layers,
         mentions,
         main,
         links,
@@ -149,6 +150,14 @@ def _drift(now: _Outputs, before: _Outputs, batch: Batch, reports: Tensor) -> Te
             else 0
         )
     )
+
+
+def _vector_imitation(given: list[Tensor], taught: list[Tensor]) -> Tensor:
+    """The last layer's counts double."""
+    errors = [
+        functional.mse_loss(own.float(), other.float()) / other.var() for own, other in zip(given, taught, strict=True)
+    ]
+    return 1.5 * (torch.stack(errors).sum() + errors[-1])
 
 
 def _code_imitation(given: tuple[Tensor, Tensor], teacher: ReportNetwork, wanted: _Outputs) -> Tensor:

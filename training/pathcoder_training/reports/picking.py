@@ -49,6 +49,12 @@ _PLACING = re.compile(
     r"|(?:tumou?r|primary) (?:site|location)\W+\w+",
     re.IGNORECASE,
 )
+# A report that names no procedure shows it by these.
+_SPECIMEN = re.compile(
+    r"removal|chip(?:ping)?s|fragments? of|(?:tissue|irregular) fragments"
+    r"|(?:procedure|operation|specimen type)\W{0,3}:\W*\w+",
+    re.IGNORECASE,
+)
 
 
 class Tokens:
@@ -147,6 +153,7 @@ def _targets(example: Example, tokens: Tokens, keys: Sequence[str]) -> Array:
                 (1.0, span) for key in ("site", "histology") if tumor.proved for span in tumor.answers.get(key, ())
             ]
         weighted += [(0.3, each.span()) for each in islice(PROCEDURE_WORDS.finditer(example.text), 3)]
+        weighted += [(0.15, each.span()) for each in islice(_SPECIMEN.finditer(example.text), 1)]
         weighted += [(0.2, each.span()) for each in islice(_PLACING.finditer(example.text), 4)]
         targets[0] = 0
         for weight, span in sorted(weighted):

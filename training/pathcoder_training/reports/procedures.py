@@ -10,7 +10,7 @@ from pathcoder_training.reports.draws import NothingFitsError
 from pathcoder_training.reports.example import Example
 
 _WORDS = {
-    "biopsy": r"transurethral(?:\W+\w+){0,2}?\W+resection|\bTUR(?:BT?|P|-BT?|-P)?\b|biops|\bD ?& ?C\b|tru-?cut"
+    "biopsy": r"transurethral(?:\W+\w+){0,2}?\W+resection|\bTUR(?:BT?|P|T|-BT?|-P)?\b|biops|\bD ?& ?C\b|tru-?cut"
     r"|\bbx\b|curett|(?<!vascular )(?<!stromal )(?<!dense.)\bcores?\b|pipelle|\bpunch(?!ed)|trephine",
     "resection": r"(?:excision(?:al)?|cone|loop) biops|ectom(?:y|ies)|excis|(?<!un)resect(?!ab)|craniotomy|whipple"
     r"|enucleat|amputat|coni[sz]ation|\bLEEP|LLETZ|mucosal dissection|exenterat|debulk|cytoreduction|\bexplant"

@@ -17,7 +17,7 @@ from pathcoder_training.marrow.generator import generate as generate_synopses
 from pathcoder_training.pretraining import pretrain, save_pretrained
 from pathcoder_training.reports.config import Config
 from pathcoder_training.reports.draws import Draws
-from pathcoder_training.reports.example import Example
+from pathcoder_training.reports.example import Example, Tumor
 from pathcoder_training.reports.generator import Generator
 from pathcoder_training.reports.labelled import LabelledReport, read_labelled
 from pathcoder_training.reports.network import Checkpoint, ReportNetwork
@@ -54,7 +54,7 @@ class Recipe:
         untrained = copy.deepcopy(checkpoint.network)
         trainer.train_reading(dev[:_WATCHED_REPORTS])
         blend_weights(checkpoint.network, untrained, self._config.trained_share if start else 1)
-        trainer.narrow(dev[:_WATCHED_REPORTS])
+        trainer.narrow(dev[:_WATCHED_REPORTS], self.unlabelled(train))
         checkpoint.save(self._out)
 
     def examples(self, split: str) -> list[Example]:
@@ -76,6 +76,13 @@ class Recipe:
         by_id = {report.id: report for report in reports}
         scans = read(*sorted(self._data.glob(f"reports/{split}_other_scans.*")))
         return reports + [replace(by_id[scan.id], text=scan.text) for scan in scans if scan.id in by_id]
+
+    def unlabelled(self, train: Sequence[Example]) -> list[Example]:
+        """The training reports that have no label, and the other transcriptions of those that do."""
+        labelled = {each.id for each in train}
+        records = [each for each in read(*self._paths("train")) if each.id not in labelled]
+        records += read(*sorted(self._data.glob("reports/train_other_scans.*")))
+        return [as_read(Example(each.text, None, [Tumor()])) for each in records if each.text]
 
     def _paths(self, split: str) -> list[Path]:
         if not (paths := sorted(self._data.glob(f"reports/{split}.*"))):

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from pathcoder_training.findings.grammar import write
 from pathcoder_training.reports.draws import Draws
-from pathcoder_training.reports.example import Example, Span, Tumor
+from pathcoder_training.reports.example import Example
+from pathcoder_training.reports.insertion import with_line, with_marked_line
 from pathcoder_training.reports.organs import Organ, organ_of, side_in
 from pathcoder_training.reports.swaps import site_phrases
-from pathcoder_training.reports.written import unmark
 
 _HEADINGS = (
     "Clinical history:", "CLINICAL HISTORY:", "Clinical details:", "Hx:", "Indication:", "Pre-op diagnosis:",
@@ -49,8 +49,6 @@ _DECOY_LINES = (
     "A simple cyst is noted in the {place}.", "Old scar, {place}.",
 )  # fmt: skip
 _SIDE = r"left|right|lt|rt|l|r"
-# A line that is put before one of these splits no sentence.
-_BREAK = re.compile(r"\[SEP]|\b(?:CLINICAL (?:HIST|INFO|DATA)|GROSS (?:DESC|EXAM)|MACROSCOPIC DESC|MICROSCOPIC DESC)")
 _MOST_WORDINGS = 8
 _IMPLIES_A_LESION = re.compile("ectomy|tumo|mass|lesion|nodule|polyp|growth|SOL|spanning|overlap")
 _PERITONEAL_COMMENT = (
@@ -118,7 +116,7 @@ def with_subsite(rng: random.Random, draws: Draws, example: Example, separator: 
     if not (drawn := _other_subsite(rng, draws, organ, example)):
         return example
     site, wording = drawn
-    joined, added = _with_site_line(rng, example, subsite_line(rng, organ, wording, 1), separator)
+    joined, added = with_marked_line(rng, example, subsite_line(rng, organ, wording, 1), "site", separator)
     (tumor,) = joined.tumors
     answers = tumor.answers | {"site": [*added, *tumor.answers.get("site", ())[:1]]}
     return replace(joined, tumors=[replace(tumor, sites=(site,), answers=answers)])
@@ -129,7 +127,7 @@ def with_peritoneal_origin(rng: random.Random, example: Example, separator: str)
     codes = [(*each.sites, *each.histologies[:1]) for each in example.tumors]
     if codes not in ([("C56.9", "8441/3")], [("C56.9", "8461/3")]) or _TELLS_AN_ORIGIN.search(example.text):
         return example
-    joined, added = _with_site_line(rng, example, write(rng, [_PERITONEAL_COMMENT], {}), separator)
+    joined, added = with_marked_line(rng, example, write(rng, [_PERITONEAL_COMMENT], {}), "site", separator)
     (tumor,) = joined.tumors
     answers = {key: spans for key, spans in tumor.answers.items() if key != "laterality"} | {"site": added}
     return replace(joined, tumors=[replace(tumor, sites=("C48.2",), side=None, answers=answers)])
@@ -143,7 +141,7 @@ def with_decoy(rng: random.Random, draws: Draws, example: Example, separator: st
     if not (drawn := _other_subsite(rng, draws, organ, example)) or _IMPLIES_A_LESION.search(drawn[1]):
         return example
     line = rng.choice(_DECOY_LINES).format(place=drawn[1], size=rng.randint(2, 9), benign=rng.choice(organ.benign))
-    return _with_line(rng, example, line, separator)[0]
+    return with_line(rng, example, line, separator)[0]
 
 
 def _organ_with_subsites(example: Example) -> Organ | None:
@@ -170,19 +168,3 @@ def _other_subsite(rng: random.Random, draws: Draws, organ: Organ, example: Exam
         if side_in(wording) in ("", side) or (tumor.side is None and not side):
             return site, wording
     return None
-
-
-def _with_site_line(rng: random.Random, example: Example, marked: str, separator: str) -> tuple[Example, list[Span]]:
-    """Also gives where the line's marked site lies."""
-    line = unmark(marked, "benign", {1: Tumor()})
-    joined, place = _with_line(rng, example, line.text, separator)
-    return joined, [(start + place, end + place) for start, end in line.tumors[0].answers["site"]]
-
-
-def _with_line(rng: random.Random, example: Example, line: str, separator: str) -> tuple[Example, int]:
-    """Also gives where the line starts."""
-    text = example.text
-    place = rng.choice([0, len(text), *(each.start() for each in _BREAK.finditer(text))])
-    gap = rng.choice(("\n", " ", separator))
-    before, after = (gap if place else ""), ("" if place == len(text) else " " if text[place] == "[" else gap)
-    return example.beside(line).edited([(place, place, before + line + after)]), place + len(before)

@@ -13,7 +13,7 @@ import torch
 from tqdm import tqdm
 
 from pathcoder.reports.passages import MAX_WINDOW_TOKENS
-from pathcoder_training.encoder import stop_dropout
+from pathcoder_training.encoder import blend_weights, stop_dropout
 from pathcoder_training.loop import Batch, best_device, fit
 from pathcoder_training.pruning import shrunk
 from pathcoder_training.reports.batches import Batcher
@@ -31,8 +31,10 @@ from pathcoder_training.reports.written import cases
 from pathcoder_training.settings import Schedule, Shape
 from pathcoder_training.terminology.tree import Tree
 
-_NARROWING_REPORTS = 300
+_NARROWING_REPORTS = 200
 _JOINED_TOKENS = 220
+# For each labelled real report, where a teacher can stand in for labels.
+_UNLABELLED_SHARE = 0.25
 # Reports with several primaries are few.
 _SEVERAL_REPEATS = 5
 # The second primaries that one operation commonly finds, by organ and side.
@@ -73,13 +75,15 @@ class Trainer:
         )
 
     def train_reading(self, dev: Sequence[Example] = ()) -> None:
-        self._train_reading("reading", self._config.reading, dev)
-        self._count_codes()
+        if self._config.reading.steps:
+            self._train_reading("reading", self._config.reading, dev)
+            self._count_codes()
 
-    def narrow(self, dev: Sequence[Example] = ()) -> None:
-        """Makes the encoder quicker to run, and trains it back to its accuracy."""
+    def narrow(self, dev: Sequence[Example] = (), unlabelled: Sequence[Example] = ()) -> None:
+        """Makes the encoder quicker to run, and trains it back to its accuracy, on `unlabelled` reports too."""
         config, network, tokenizer = self._config, self._checkpoint.network, self._checkpoint.tokenizer
-        if not 0 < config.narrowed_width < network.encoder.shape.neurons:
+        wide, narrow = network.encoder.shape, Shape(heads=config.narrowed_heads, neurons=config.narrowed_width)
+        if not (0 < narrow.neurons < wide.neurons or 0 < narrow.heads < wide.heads):
             return
         rng = random.Random(config.seed)
         real = score_reports(network.picker.eval(), tokenizer, rng.choices(self._real, k=_NARROWING_REPORTS))
@@ -87,17 +91,27 @@ class Trainer:
         samples += [self._mixer.invented(rng) for _ in range(3 * _NARROWING_REPORTS)]
         sequences = [tokenizer.encode(each.text).ids[:MAX_WINDOW_TOKENS] for each in samples]
         teacher = copy.deepcopy(network).eval().to(best_device())
-        network.encoder = shrunk(network.encoder, sequences, Shape(neurons=config.narrowed_width))
+        network.encoder = shrunk(network.encoder, sequences, narrow)
         # The coder was not narrowed, so it has nothing to recover.
         network.coder.requires_grad_(False)
-        self._train_reading("recovery", config.recovery, dev, teacher)
+        self._train_reading("recovery", config.recovery, dev, teacher, unlabelled)
+        if config.finishing.steps:
+            recovered = copy.deepcopy(network)
+            network.coder.requires_grad_(True)
+            self._train_reading("finishing", config.finishing, dev)
+            blend_weights(network, recovered, config.trained_share)
 
     def _train_reading(
-        self, stage: str, schedule: Schedule, dev: Sequence[Example], teacher: ReportNetwork | None = None
+        self,
+        stage: str,
+        schedule: Schedule,
+        dev: Sequence[Example],
+        teacher: ReportNetwork | None = None,
+        unlabelled: Sequence[Example] = (),
     ) -> None:
         config, network, tokenizer = self._config, self._checkpoint.network, self._checkpoint.tokenizer
         picker = network.picker.eval().to(best_device())
-        real = score_reports(picker, tokenizer, self._real)
+        real, others = (score_reports(picker, tokenizer, each) for each in (self._real, unlabelled))
         dev_passages = [each.passages(self._separator) for each in score_reports(picker, tokenizer, dev)]
         size = schedule.batch_size
         for encoder in (network.encoder, network.coder) if self._original else ():
@@ -125,6 +139,8 @@ class Trainer:
             if int((number + 1) * config.real_share) > int(number * config.real_share):
                 examples = self._real_examples(rng, drawn, companions, size)
                 examples += [self._mixer.invented(rng, most_filler=10) for _ in range(size) if rng.random() < 0.08]
+                for each in rng.choices(others, k=round(size * _UNLABELLED_SHARE)) if others else ():
+                    examples.append(with_noise(rng, each.passages(self._separator, rng)))
             elif rng.random() < config.abstract_share:
                 examples = [self._mixer.abstract(rng) for _ in range(3 * size)]
             else:
@@ -145,7 +161,8 @@ class Trainer:
             schedule,
             self._folder / f"{stage}.pt",
             at_checkpoint if dev else None,
-            quick=self._quick_parameters(),
+            quick=() if teacher else self._quick_parameters(),
+            layers=network.encoder.layers,
         )
         self._checkpoint.history.append(
             {"stage": stage, "reports": len(real), "steps": steps, "settings": asdict(config), "scores": scores}
