@@ -49,25 +49,27 @@ _WHOLE_NUMBER = re.compile(
     r"(?=[\s.]{0,3}(?P<second>[1-5])(?!\d)(?:\s?\+\s?(?P<third>[1-3])(?!\d))?)"
     rf"|\b(?P<tens>{'|'.join(_TENS)})[\s.-]{{0,4}}(?P<ones>{'|'.join(_ONES)})\b"
     # Not the first half of a word that a line's end has split.
-    rf"|\b(?P<word>{'|'.join(_WORD_VALUES)})\b(?!-[ \r]{{0,3}}\n)",
+    rf"|(?<![^\W_])(?P<word>{'|'.join(_WORD_VALUES)})(?![^\W_])(?!-[ \r]{{0,3}}\n)",
     re.IGNORECASE | re.ASCII,
 )
 
-# Some transcriptions end every printed line with a full stop.
-_GAP = r"[\s.]{0,4}"
+# Some transcriptions end every printed line with a full stop, and a form's value may stand on underscores.
+_GAP = r"_{0,9}[\s.]{0,4}"
 _DECIMAL = r"(?:\d{1,3}(?:(?: ?\. ?|,)\d{1,3}(?!\d))?|\.\d{1,2})"
+# Not within another number, but straight after a dotted leader.
+_BEGINS = r"(?:(?<![\d.,])|(?<=\.\.)(?=\d))"
 # Scans turn cm into em or crn.
 _UNIT = r"(?:[cm] ?m|em\b|crn|centimet|millimet)"
 _LENGTH = re.compile(
-    rf"(?<![\d.,])(?P<sizes>{_DECIMAL}(?:\s?{_UNIT}?{_GAP}(?:[x\u00d7*]|by){_GAP}{_DECIMAL}){{0,2}})(?!\d)"
-    rf"(?:[\s.)-]{{0,4}}(?P<unit>{_UNIT}))?",
+    rf"{_BEGINS}(?P<sizes>{_DECIMAL}(?:\s?{_UNIT}?{_GAP}(?:[x\u00d7*]|by){_GAP}{_DECIMAL}){{0,2}})(?!\d)"
+    rf"(?:_{{0,9}}[\s.)-]{{0,4}}(?P<unit>{_UNIT}))?",
     re.IGNORECASE,
 )
 _DIMENSION = re.compile(rf"({_DECIMAL})\s?({_UNIT})?", re.IGNORECASE)
 _UNIT_IN_HEADING = re.compile(rf"(?:\(|\[|\bin |, )({_UNIT})[^\d]{{0,40}}$", re.IGNORECASE)
 _PERCENTAGE = re.compile(
     r"(?P<bound>(?:[<>\u2264\u2265]=?|(?:less|more|greater|fewer) than|over|under|above|below)\s{0,2})?"
-    rf"(?<![\d.,])(?P<low>{_DECIMAL})(?:\s?%?\s?(?:[-\u2013]|to)\s?(?P<high>{_DECIMAL}))?(?!\d)"
+    rf"{_BEGINS}(?P<low>{_DECIMAL})(?:\s?%?\s?(?:[-\u2013]|to)\s?(?P<high>{_DECIMAL}))?(?!\d)"
     rf"(?P<sign>{_GAP}(?:%|per ?cent))?",
     re.IGNORECASE,
 )
@@ -93,7 +95,7 @@ _SHARE = re.compile(
     re.IGNORECASE,
 )
 _RATIO = re.compile(
-    rf"{_LIMIT}(?<![\w.,])(?P<low>{_FIGURE}|{_SPELT})(?:(?: ?: ?1)?{_UP_TO}(?P<high>{_FIGURE})(?= ?: ?\d))?"
+    rf"{_LIMIT}(?<!\w){_BEGINS}(?P<low>{_FIGURE}|{_SPELT})(?:(?: ?: ?1)?{_UP_TO}(?P<high>{_FIGURE})(?= ?: ?\d))?"
     rf"(?:(?: ?[:/] ?|[ -]to[ -])(?P<divisor>{_FIGURE}|{_SPELT})|-(?P<top>{_FIGURE}))?(?![.,]?\d|{_SIGN})",
     re.IGNORECASE,
 )
