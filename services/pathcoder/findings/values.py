@@ -11,7 +11,7 @@ import numpy as np
 from pathcoder.findings.declaration import DECLARATIONS, Declaration
 from pathcoder.findings.numbers import Mention
 from pathcoder.findings.rows import EVIDENCE, POINTER, SUMMANDS, choices, row_name
-from pathcoder.findings.tallies import total_chances
+from pathcoder.findings.tallies import FAINTEST_MARK, total_chances
 from pathcoder.graph import Array, softmax
 from pathcoder.phrase import Span
 
@@ -19,7 +19,6 @@ from pathcoder.phrase import Span
 _LEAST_SHARE, _LEAST_STATED = 0.004, 0.3
 # A value with this much of the pointer is one that the report states, beside any others.
 _RIVAL_SHARE = 0.25
-_FAINTEST_SUMMAND = -4.0
 # A number's unit, or the rest of its dimensions, lies within so many characters.
 _REACH = 60
 # A whole number in words is shorter than this, and searching for one is slow.
@@ -131,9 +130,9 @@ class Rows:
         """A tally's values: the totals under the pointer, and the sums of the marked numbers."""
         logits = self._row(declaration, SUMMANDS)
         marks: dict[Mention | None, float] = {}
-        for token in (logits > _FAINTEST_SUMMAND).nonzero()[0].tolist():
+        for token in (logits > FAINTEST_MARK).nonzero()[0].tolist():
             mention = self._mention(declaration, self.word_around(token))
-            marks[mention] = max(marks.get(mention, _FAINTEST_SUMMAND), float(logits[token]))
+            marks[mention] = max(marks.get(mention, FAINTEST_MARK), float(logits[token]))
         added = supports.pop(_SUM)
         pointed = {int(value): each.chance for value, each in supports.items()}
         totals = {}

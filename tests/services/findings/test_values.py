@@ -2,9 +2,13 @@ import re
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pathcoder.findings.declaration import DECLARATIONS
+from pathcoder.findings.numbers import Mention
 from pathcoder.findings.rows import row_names
+from pathcoder.findings.tallies import total_chances
 from pathcoder.findings.values import Rows
 
 PLACES = {name: place for place, name in enumerate(row_names(DECLARATIONS.values()))}
@@ -54,8 +58,25 @@ def test_a_total_that_restates_its_parts_is_not_added_to_them():
 
 
 def test_one_part_under_the_pointer_is_not_taken_for_the_total():
-    rows = {"pointer": {1: 9}, "sum": {1: -20}, "summands": {1: 4, 4: 4}}
+    rows = {"pointer": {1: 9, 4: 9}, "sum": {1: -30, 4: -30}, "summands": {1: 4, 4: 4}}
     assert read("nodes_examined", "21 nodes and 5 nodes", **rows)[0] == "26"
+
+
+@pytest.mark.parametrize(("again", "total"), [("13 , 10 , 8", "31"), ("23 , 8", "31"), ("9 , 7", "47")])
+def test_counts_that_a_later_section_repeats_or_sums_are_counted_once(again, total):
+    text = f"13 , 10 , 8 {'x' * 1200} {again}"
+    marks = {place: 4 if place < 6 else 3 for place, word in enumerate(text.split(), 1) if word.isdigit()}
+    assert read("nodes_examined", text, pointer={1: 9}, sum={1: 9}, summands=marks)[0] == total
+
+
+def test_neighbouring_parts_with_the_same_count_are_added():
+    assert read("nodes_examined", "3 nodes and 3 nodes", pointer={1: 9}, sum={1: 9}, summands={1: 5, 4: 5})[0] == "6"
+
+
+@given(st.lists(st.tuples(st.integers(1, 250), st.floats(-4, 30)), max_size=60), st.floats(0, 0.9))
+def test_a_tallys_chances_add_up_to_the_pointers(counts, pointed):
+    marks = {Mention(9 * place, 9 * place + 3, str(number)): logit for place, (number, logit) in enumerate(counts)}
+    assert sum(total_chances("", marks, {7: pointed}, 0.1).values()) == pytest.approx(pointed + 0.1)
 
 
 def test_nothing_under_the_pointer_gives_nothing():
