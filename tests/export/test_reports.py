@@ -39,7 +39,9 @@ pretraining = { steps = 3, batch_size = 2 }
 picker = { steps = 5, batch_size = 4 }
 reading = { steps = 12, batch_size = 4 }
 narrowed_width = 48
-recovery = { steps = 4, batch_size = 4 }
+narrowed_heads = 1
+recovery = { steps = 4, batch_size = 4, matrix_rate = 1e-3 }
+finishing = { steps = 2, batch_size = 4 }
 """
 
 

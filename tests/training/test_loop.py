@@ -5,7 +5,7 @@ from pathcoder_training.loop import fit
 from pathcoder_training.settings import Schedule
 
 
-def train(state_file, fail_at=None):
+def train(state_file, matrix_rate, fail_at=None):
     torch.manual_seed(0)
     model, seen = torch.nn.Linear(3, 1), []
 
@@ -18,17 +18,25 @@ def train(state_file, fail_at=None):
     def losses(batch):
         return {"error": model(batch["x"]).square().mean()}
 
-    fit(model, make_batch, losses, Schedule(20, 4, 0.05, checkpoint_steps=5), state_file)
+    fit(
+        model,
+        make_batch,
+        losses,
+        Schedule(20, 4, 0.05, checkpoint_steps=5, matrix_rate=matrix_rate),
+        state_file,
+        layers=[model],
+    )
     return model.weight, seen
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
-    whole, _ = train(tmp_path / "whole.pt")
+@pytest.mark.parametrize("matrix_rate", [0, 0.1])
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, matrix_rate):
+    whole, _ = train(tmp_path / "whole.pt", matrix_rate)
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path / "broken.pt", fail_at=12)
-    resumed, seen = train(tmp_path / "broken.pt")
+        train(tmp_path / "broken.pt", matrix_rate, fail_at=12)
+    resumed, seen = train(tmp_path / "broken.pt", matrix_rate)
     assert seen == list(range(10, 20))
     assert torch.equal(resumed, whole)
-    again, seen = train(tmp_path / "broken.pt")
+    again, seen = train(tmp_path / "broken.pt", matrix_rate)
     assert not seen
     assert torch.equal(again, whole)

@@ -8,6 +8,7 @@ from pathcoder.bundle import DEFAULT_FOLDER
 from pathcoder.reports.decoding import IMPOSSIBLE
 from pathcoder_training.reports.draws import Draws
 from pathcoder_training.reports.example import Tumor
+from pathcoder_training.reports.renaming import with_subtype_apart
 from pathcoder_training.reports.subsites import with_decoy, with_subsite, without_unread_subsite
 from pathcoder_training.reports.swaps import in_another_part, mirrored, site_phrases, swapped
 from pathcoder_training.reports.variants import filled, variant_entries
@@ -33,6 +34,16 @@ def test_a_breast_keeps_its_clock_and_its_quadrant_in_step():
         for side, hours in (("left", (10, 8, 2, 4)), ("right", (2, 4, 10, 8)))
         for hour, site in zip(hours, ("C50.2", "C50.3", "C50.4", "C50.5"), strict=True)
     }
+
+
+def test_a_subtype_apart_from_the_diagnosis_gives_the_code():
+    example, draws = report("{s1 Kidney}", "C64.9"), Draws(LABELS, None)
+    changed = [with_subtype_apart(random.Random(seed), draws, example, " ") for seed in range(200)]
+    chromophobes = [each for each in changed if each.tumors[0].histologies == ("8317/3",)]
+    assert chromophobes
+    for each in chromophobes:
+        subtype, family = (each.text[slice(*span)].lower() for span in each.tumors[0].answers["histology"])
+        assert "chromophobe" in subtype and "chromophobe" not in family and f"kidney: {family}." in each.text.lower()
 
 
 def test_a_left_lung_gains_no_middle_lobe():
