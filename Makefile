@@ -5,8 +5,9 @@ BIN := $(abspath $(VENV))/bin
 TOOLS ?= $(VENV)/tools
 PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
 GPU_MODELS ?= runs/gpu
-# The commit of 0.4.0, whose models training goes on from.
-START ?= 50af971
+# The commits whose models training goes on from: 0.5.0's for reports, and 0.4.0's for marrow.
+START ?= 863775b
+MARROW_START ?= 50af971
 export PATH := $(BIN):$(abspath $(TOOLS))/bin:$(PATH)
 
 ifeq ($(VENV),.venv)
@@ -42,12 +43,12 @@ models: $(DEVELOPMENT) ## Train, export and calibrate the built-in report models
 	$(BIN)/pathcoder train reports --data "$(DATA)" --start runs/start --config training/recipe.toml --output runs/reports
 	$(BIN)/pathcoder export runs/reports --keep-other-parts --output services/pathcoder/models
 	$(BIN)/pathcoder train calibrate training/pages/dev_by_page.jsonl.gz $(wildcard $(DATA)/reports/dev.*) \
-		--accuracy 0.98 --output services/pathcoder/models
+		--accuracy 0.988 --output services/pathcoder/models
 
 marrow-model: $(DEVELOPMENT) ## Train and export the built-in marrow model, with the other reports of DATA=FOLDER
 	@test -n "$(DATA)" || { echo "Name the data folder: make marrow-model DATA=FOLDER" >&2; exit 2; }
-	mkdir -p runs/start && git archive $(START):services/pathcoder/models | tar -x -C runs/start
-	$(BIN)/pathcoder train marrow-distil runs/start --output runs/marrow \
+	mkdir -p runs/marrow-start && git archive $(MARROW_START):services/pathcoder/models | tar -x -C runs/marrow-start
+	$(BIN)/pathcoder train marrow-distil runs/marrow-start --output runs/marrow \
 		--other-texts $(firstword $(wildcard $(DATA)/reports/train.*))
 	$(BIN)/pathcoder train marrow-pointer runs/marrow
 	$(BIN)/pathcoder export runs/marrow --keep-other-parts --output services/pathcoder/models

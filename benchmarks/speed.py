@@ -87,7 +87,8 @@ def _measure(files: tuple[str, ...], count: int, rounds: int) -> Figures:
         synopsis_rates,
         feed_rate,
         without_encoders,
-        scaling.second_core_gains(texts, min(rounds, 3)),
+        # Three rounds' worth, since a stream's start and end keep only one core busy.
+        scaling.second_core_gains([each.text for each in spread(reports, 3 * count)], min(rounds, 3)),
         p50,
         p99,
         tenfold,

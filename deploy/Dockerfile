@@ -1,6 +1,6 @@
 # From the repository's root:
-#   docker build -f deploy/Dockerfile -t pathcoder:0.5.0 .
-#   docker build -f deploy/Dockerfile -t pathcoder:0.5.0-gpu --target gpu .
+#   docker build -f deploy/Dockerfile -t pathcoder:0.6.0 .
+#   docker build -f deploy/Dockerfile -t pathcoder:0.6.0-gpu --target gpu .
 
 FROM python:3.11-slim AS build
 ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/source/constraints.txt

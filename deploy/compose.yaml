@@ -13,7 +13,7 @@ x-tls: &tls
 
 x-service: &service
   <<: *hardened
-  image: pathcoder:0.5.0
+  image: pathcoder:0.6.0
   pull_policy: never
   read_only: true
   secrets: [ca.crt, tls.crt, tls.key]

@@ -7,12 +7,11 @@ from unittest import mock
 import click
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from pathcoder.bundle import Bundle
 from pathcoder.findings import tallies
 from pathcoder.findings.declaration import DECLARATIONS
-from pathcoder.graph import Array
+from pathcoder.graph import Array, softmax
 from pathcoder.reports.extractor import ExtractorModel
 from pathcoder.v1.extractor_pb2 import ExtractRequest, Inquiry
 from pathcoder_training.reports.example import Example
@@ -25,13 +24,16 @@ from pathcoder_training.reports.pages import read_pages
 def main(files: tuple[Path, ...], models: Path | None) -> None:
     cases = list(_cases(ExtractorModel(Bundle(models)), read_pages(files)))
 
-    def surprise(weights: Array) -> float:
-        scored = ((signs @ weights, right) for signs, right in cases)
-        return float(
-            sum(logsumexp(scores) - logsumexp(scores[right]) for scores, right in scored) + weights @ weights / 2
-        )
+    def surprise(weights: Array) -> tuple[float, Array]:
+        """With its gradient, and a penalty on large weights."""
+        loss, gradient = weights @ weights / 2, weights.copy()
+        for signs, right in cases:
+            scores = signs @ weights
+            loss += np.logaddexp.reduce(scores) - np.logaddexp.reduce(scores[right])
+            gradient += softmax(scores) @ signs - softmax(scores[right]) @ signs[right]
+        return float(loss), gradient
 
-    fitted = minimize(surprise, np.array(tallies.WEIGHTS), tol=0.1)
+    fitted = minimize(surprise, np.array(tallies.WEIGHTS), jac=True, tol=0.1)
     print(f"{len(cases)} tallies: {tallies.Signs(*fitted.x.round(2).tolist())}")
 
 

@@ -28,4 +28,4 @@ patches:
                 image: pathcoder-gpu
                 env: [{name: PATHCODER_DEVICE, value: cpu}]
 images:
-  - {name: pathcoder-gpu, newName: registry.example.com/pathcoder, newTag: 0.5.0-gpu}
+  - {name: pathcoder-gpu, newName: registry.example.com/pathcoder, newTag: 0.6.0-gpu}

@@ -8,4 +8,4 @@ labels:
     includeSelectors: true
 images:
   # Set newName to the image in your own registry.
-  - {name: pathcoder, newName: registry.example.com/pathcoder, newTag: 0.5.0}
+  - {name: pathcoder, newName: registry.example.com/pathcoder, newTag: 0.6.0}

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # These libraries report to their makers unless told otherwise before they start. Child processes inherit this.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = [
     "Client",
     "InputError",

@@ -45,7 +45,7 @@ class Signs(NamedTuple):
     beside_marked_total: float
 
 
-# From scripts/fit_tallies.py.
+# Fitted to the training and development pages, as earlier weights read them. scripts/fit_tallies.py fits them anew.
 WEIGHTS = Signs(0.57, 0.79, 1.23, 0.55, 0.62, -0.69, 0.6, 0.98, -0.97, -3.16, 4.15, -1.6)
 
 

@@ -66,7 +66,7 @@ def state_scores(folder: Path, count: int, scores: Mapping[str, Any]) -> None:
 
 
 def _described(run: Mapping[str, Any]) -> str:
-    stage = "after narrowing" if run.get("stage") == "recovery" else "of reading"
+    stage = "after narrowing, with the wide network as a teacher" if run.get("stage") == "recovery" else "of reading"
     scores = " and ".join(f"{score} for {name.removeprefix('dev_')}" for name, score in run["scores"].items())
     watched = f" Its quick check on development reports ended at {scores}." if scores else ""
-    return f"{run['steps']:,} steps {stage}, with {run['reports']:,} real reports.{watched}"
+    return f"{run['steps']:,} steps {stage}, on {run['reports']:,} real reports.{watched}"
