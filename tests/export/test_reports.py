@@ -154,7 +154,7 @@ def test_training_goes_on_from_a_bundle_on_page_labels_and_they_are_scored(work,
     (tmp_path / "config.toml").write_text(f"pages = '{tmp_path}'\n{CONFIG}")
     options = ("--start", work / "bundle", "--config", tmp_path / "config.toml", "--output", tmp_path / "run")
     run("train", "reports", "--data", work, *options)
-    assert [each["reports"] for each in Checkpoint.load(tmp_path / "run").history] == [60, 60, 1]
+    assert [each["reports"] for each in Checkpoint.load(tmp_path / "run").history] == [60, 60, 60, 1]
     figures = json.loads(run("evaluate", "reports", tmp_path / "dev_by_page.jsonl").stdout)
     assert (figures["whole_answer"], figures["procedure"]) == (1, {"resection": {"resection": 1}})
     assert figures["findings"]["size_mm"] == {"stated": 1, "found": 1, "right": 1}
@@ -186,7 +186,7 @@ def test_questions_are_taught_in_stages_and_scored_after_each(work):
     options = ("--dev", files[0], "--models", work / "bundle", "--output", work / "taught", "--minutes", 0.02)
     scores = json.loads(run("train", "questions", *files, *options).stdout)
     assert [each["stage"] for each in scores] == ["start", *map(str, files)]
-    assert len(restore_reports(Bundle(work / "taught")).history) == 4
+    assert len(restore_reports(Bundle(work / "taught")).history) == 5
 
 
 def test_the_shipped_bundle_becomes_an_fp16_bundle_with_the_same_answers(tmp_path):
