@@ -72,7 +72,8 @@ def total_chances(
     for total, score in scores:
         weights[total] += math.exp(score - best)
     readable = stated - added * _chance(marks.get(None, -math.inf))
-    return {total: readable * weight / sum(weights.values()) for total, weight in weights.items()}
+    whole = sum(weights.values())
+    return {total: readable * weight / whole for total, weight in weights.items()}
 
 
 def choices(text: str, marks: Mapping[Mention | None, float], shares: Mapping[int, float]) -> list[tuple[int, Signs]]:
@@ -154,6 +155,7 @@ def _signs(counts: Sequence[_Count], places: tuple[int, ...], shares: Mapping[in
 
 
 def _chance(logit: float) -> float:
+    """`graph.sigmoid` without its arrays, since this runs for every count of every choice."""
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
